@@ -1,7 +1,7 @@
 """From a file on disk to an `Artifact`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from compliance.artifacts.nested import is_walked
@@ -20,26 +20,38 @@ log = logging.getLogger(__name__)
 
 
 def read_artifact(
-    path: Path, markers: Sequence[Marker], limits: Limits, *, tolerant: bool = False
+    path: Path,
+    markers: Sequence[Marker],
+    limits: Limits,
+    *,
+    tolerant: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Artifact:
     """Check a wheel, an sdist or any other file, and list the native files in it.
 
     Raises `FormatError` for a file that is damaged or contradicts itself, and `LimitError`.
     With `tolerant`, a wheel that can be read in spite of a fault has it in `faults` instead.
+    `meanwhile` is called while other cores begin on a wheel's members.
     """
     if path.suffix.lower() == ".whl":
-        return read_wheel(path, markers, limits, tolerant=tolerant)
+        return read_wheel(path, markers, limits, tolerant=tolerant, meanwhile=meanwhile)
     return read_sdist(path, markers, limits) or _read_product(path, markers, limits)
 
 
 def read_artifacts(
-    paths: Sequence[Path], markers: Sequence[Marker], limits: Limits, *, tolerant: bool = False
+    paths: Sequence[Path],
+    markers: Sequence[Marker],
+    limits: Limits,
+    *,
+    tolerant: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> list[tuple[Path, Artifact]]:
     """Read the files of one run in the order of their names, and each name once."""
     read = []
     for path in _distinct(paths):
         log.debug("Reading %s", path)
-        read.append((path, read_artifact(path, markers, limits, tolerant=tolerant)))
+        artifact = read_artifact(path, markers, limits, tolerant=tolerant, meanwhile=meanwhile)
+        read.append((path, artifact))
     return read
 
 
@@ -78,6 +90,5 @@ def _read_product(path: Path, markers: Sequence[Marker], limits: Limits) -> Arti
                 log.warning("%s is in no format that is known, so nothing in it is checked.", path)
             file.seek(0)
             sha256 = scan.take(Member(path.name, size, chunks_of(file)))
-    return Artifact(
-        path.name, sha256, size, ArtifactKind.ARCHIVE, files=scan.files(), texts=scan.texts()
-    )
+    files, texts = scan.found.files(), scan.found.texts()
+    return Artifact(path.name, sha256, size, ArtifactKind.ARCHIVE, files=files, texts=texts)

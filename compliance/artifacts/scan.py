@@ -5,16 +5,16 @@ import io
 import posixpath
 import re
 import threading
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from compliance.artifacts import vendored
+from compliance.artifacts.found import PACKED_PROJECT, Found
 from compliance.artifacts.jars import JarContents
 from compliance.artifacts.nested import members_within
 from compliance.artifacts.sparse import read_native
-from compliance.artifacts.texts import LARGEST_TEXT, embedded_text, is_license_file, license_of
+from compliance.artifacts.texts import LARGEST_TEXT, embedded_text, is_license_file
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.compression import compression_of
 from compliance.formats.archives.encoded import (
@@ -29,38 +29,42 @@ from compliance.formats.archives.unsupported import unsupported_container
 from compliance.formats.binaries import HEAD_SIZE, Reader, sniff
 from compliance.formats.binaries.authorship import read_authorship
 from compliance.formats.languages.binaries import SIGNS, with_packages
-from compliance.model.facts import BinaryFacts, EmbeddedText, Format, Marker, NativeFile
+from compliance.model.facts import BinaryFacts, Format, Marker, NativeFile
 
 _SCRIPT_STARTS = (b"#!", b"@echo", b"@ECHO", b"@rem", b"@REM", b"JM\1\0")
 # Names under which an archive is shipped behind a launcher of any kind.
 _LAUNCHED = re.compile(r"(?i)\.(?:zip|[jwp]ar|py[zc]w?|pex|egg|whl|run|sh|bat|cmd|ps1)$")
-_DESCRIBED = (Format.JAR, Format.PYTHON)
-_PACKED_PROJECT = re.compile(r"(.*\.(?:whl|egg))!/[^/]+/[^/]+")
 
 
 class CancelledError(Exception):
-    """Another thread failed, or the user pressed Ctrl-C."""
+    """The run has failed elsewhere, or the user pressed Ctrl-C."""
 
 
 class Scan:
-    """Collects the native files and licence texts of one artifact. Threads may share it."""
+    """Collects the native files and licence texts among the members that it is given."""
 
     def __init__(
-        self, subject: str, markers: Sequence[Marker], budget: Budget, *, sdist: bool = False
+        self,
+        subject: str,
+        markers: Sequence[Marker],
+        budget: Budget,
+        *,
+        sdist: bool = False,
+        fingerprints: Fingerprints | None = None,
+        cancelled: threading.Event | None = None,
     ) -> None:
-        """In an `sdist` only binaries count: its other projects and texts are source."""
+        """In an `sdist` only binaries count: its other projects and texts are source.
+
+        Scans that run side by side share `fingerprints` and `cancelled`.
+        """
         self._subject = subject
         self._markers = (*markers, *SIGNS)
-        self._readers: tuple[Reader, ...] = (with_packages, read_authorship, Fingerprints())
+        matching = fingerprints or Fingerprints()
+        self._readers: tuple[Reader, ...] = (with_packages, read_authorship, matching)
         self._sdist = sdist
-        self._beside: dict[str, list[EmbeddedText]] = defaultdict(list)
-        self._checksums: dict[str, str] = {}
-        self._modules: dict[str, tuple[str, ...]] = {}
         self._budget = budget
-        self._files: list[NativeFile] = []
-        self._python: set[str] = set()
-        self._texts: list[EmbeddedText] = []
-        self.cancelled = threading.Event()
+        self._cancelled = cancelled or threading.Event()
+        self.found = Found()
 
     def take(self, member: Member) -> str:
         """Read a member of the artifact itself to its end, and return its SHA-256."""
@@ -78,28 +82,9 @@ class Scan:
             pass
         return digest.hexdigest()
 
-    def files(self) -> tuple[NativeFile, ...]:
-        """Return the native files that were found.
-
-        Tar files and nested archives may hold one path twice; later stages need it unique.
-        """
-        seen: Counter[str] = Counter()
-        files = []
-        for found in sorted(set(self._files), key=lambda file: (file.path, file.sha256)):
-            file = self._completed(found) if found.facts.format in _DESCRIBED else found
-            seen[file.path] += 1
-            folder, name = posixpath.split(file.path)
-            other = posixpath.join(folder, f"(copy {seen[file.path]})", name)
-            files.append(file if seen[file.path] == 1 else replace(file, path=other))
-        return tuple(sorted(files, key=lambda file: file.path))
-
-    def texts(self) -> tuple[EmbeddedText, ...]:
-        """Return the licence and notice files that were found, sorted by path."""
-        return tuple(sorted(set(self._texts), key=lambda text: (text.path, text.text)))
-
     def _hashed(self, chunks: Iterable[bytes], digest: "hashlib._Hash") -> Iterator[bytes]:
         for chunk in chunks:
-            if self.cancelled.is_set():
+            if self._cancelled.is_set():
                 raise CancelledError
             digest.update(chunk)
             yield chunk
@@ -110,13 +95,13 @@ class Scan:
         head, content = first[:HEAD_SIZE], chain([first], member.chunks)
         member = member._replace(chunks=content)
         if path.endswith((".py", ".pyc")):
-            self._python.add(path)
+            self.found.python.add(path)
         if sniff(head) or is_container(head) or _may_carry(member, first):
             self._spooled(member, head, digest, depth)
         elif what := unsupported_container(path, head):
             size = sum(map(len, content))
             facts = BinaryFacts(Format.OTHER, error=f"it is {what}, which is not supported")
-            self._files.append(NativeFile(path, digest.hexdigest(), size, facts))
+            self.found.native.append(NativeFile(path, digest.hexdigest(), size, facts))
         elif self._describes_project(path):
             self._keep_project(path, self._document(member), digest)
         elif is_license_file(path) and not self._sdist:
@@ -136,12 +121,12 @@ class Scan:
             inner = self._enter(path, head, members, depth + 1)
             size = file.seek(0, io.SEEK_END)
         if path.endswith((".whl", ".egg")):
-            self._checksums[path] = digest.hexdigest()
+            self.found.checksums[path] = digest.hexdigest()
         if facts and inner:
             packages = (*facts.packages, *inner.packages)
             facts = replace(facts, packages=packages, error=facts.error or inner.error)
         if found := facts or inner:
-            self._files.append(NativeFile(path, digest.hexdigest(), size, found))
+            self.found.native.append(NativeFile(path, digest.hexdigest(), size, found))
 
     def _search_text(self, member: Member, digest: "hashlib._Hash", depth: int) -> None:
         """Keep a text only from where a base64 block of interest may begin."""
@@ -154,7 +139,9 @@ class Scan:
                     blocks = encoded_members(file, subject, self._budget)
                     facts = self._enter(member.name, b"", blocks, depth + 1)
                 if facts:
-                    self._files.append(NativeFile(member.name, digest.hexdigest(), size, facts))
+                    self.found.native.append(
+                        NativeFile(member.name, digest.hexdigest(), size, facts)
+                    )
                 return
             before, size = (before + chunk[-OVERLAP:])[-OVERLAP:], size + len(chunk)
 
@@ -200,38 +187,18 @@ class Scan:
     def _describes_project(self, path: str) -> bool:
         if not (vendored.is_project_metadata(path) or vendored.is_project_record(path)):
             return False
-        return bool(_PACKED_PROJECT.fullmatch(path)) or not self._sdist
+        return bool(PACKED_PROJECT.fullmatch(path)) or not self._sdist
 
     def _keep_project(self, path: str, data: bytes, digest: "hashlib._Hash") -> None:
         if vendored.is_project_record(path):
-            self._modules[posixpath.dirname(path)] = vendored.recorded_files(path, data)
+            self.found.recorded[posixpath.dirname(path)] = vendored.recorded_files(path, data)
         elif facts := vendored.project_facts(path, data):
-            self._files.append(NativeFile(path, digest.hexdigest(), len(data), facts))
-
-    def _completed(self, file: NativeFile) -> NativeFile:
-        """Add to a jar or a Python project what other members say of it."""
-        main, *others = file.facts.packages
-        if file.facts.format is Format.JAR:
-            # In a jar of several artifacts, the licence file is that of whichever came first.
-            folders = [] if others else [f"{file.path}!", f"{file.path}!/META-INF"]
-        else:
-            home, packed = posixpath.dirname(file.path), _PACKED_PROJECT.fullmatch(file.path)
-            folders = [home, f"{home}/licenses"]
-            checksum = self._checksums.get(packed[1]) if packed else None
-            native = {each.path for each in self._files if each.facts.format is not Format.PYTHON}
-            recorded = self._modules.get(home, ())
-            main = vendored.with_files(main, file.path, recorded, self._python, native)
-            main = replace(main, checksum=checksum)
-        if not main.license and not main.detail:
-            texts = [text for folder in folders for text in self._beside.get(folder, ())]
-            main = replace(main, license=license_of(texts))
-        return replace(file, facts=replace(file.facts, packages=(main, *others)))
+            self.found.native.append(NativeFile(path, digest.hexdigest(), len(data), facts))
 
     def _keep_text(self, path: str, data: bytes) -> None:
         if len(data) < LARGEST_TEXT and (text := embedded_text(path, data)):
             self._budget.spend("header_size", len(data), f"{self._subject}, its licence files")
-            self._texts.append(text)
-            self._beside[posixpath.dirname(path)].append(text)
+            self.found.licenses.append(text)
 
 
 def _may_carry(member: Member, first: bytes) -> bool:

@@ -62,7 +62,7 @@ def read_sdist(path: Path, markers: Sequence[Marker], limits: Limits) -> Artifac
         size=path.stat().st_size,
         kind=ArtifactKind.SDIST,
         metadata=metadata,
-        files=scan.files(),
+        files=scan.found.files(),
         locks=locks.locks(),
     )
 

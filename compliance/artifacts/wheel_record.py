@@ -4,7 +4,7 @@ import base64
 import csv
 import hashlib
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from compliance.base.errors import FormatError
@@ -51,9 +51,9 @@ class WheelRecord:
         except csv.Error as error:
             self._fault(f"line {reader.line_num} of RECORD is not valid: {error}", error)
 
-    def faults(self) -> list[str]:
-        """Return what was found wrong, with all but the first few only counted."""
-        faults = sorted(self._faults)
+    def faults(self, of_members: Iterable[str]) -> list[str]:
+        """Return RECORD's own faults and those from `verify`. Only the first few are spelt out."""
+        faults = sorted([*self._faults, *of_members])
         more = len(faults) - _NAMES_SHOWN
         return faults[:_NAMES_SHOWN] + [f"RECORD has {more:,} more faults"] * (more > 0)
 
@@ -71,12 +71,15 @@ class WheelRecord:
                 shown = ", ".join(map(repr, sorted(wrong)[:_NAMES_SHOWN]))
                 self._fault(cause.format(shown + more))
 
-    def verify(self, member: Member, read: Callable[[Member], str]) -> None:
-        """Check `member` while `read` consumes it; `read` returns its SHA-256."""
+    def verify(self, member: Member, read: Callable[[Member], str]) -> str | None:
+        """Check `member` while `read` consumes it, and return the fault that is tolerated, if any.
+
+        `read` returns the member's SHA-256.
+        """
         row = self._rows.get(_key(member.name))
         if row is None or not row.digest:
             read(member)
-            return
+            return None
         if row.algorithm == "sha256":
             digest = bytes.fromhex(read(member))
         elif row.algorithm in _ALGORITHMS:
@@ -84,15 +87,18 @@ class WheelRecord:
             read(member._replace(chunks=_observed(member.chunks, other.update)))
             digest = other.digest()
         else:
-            self._fault(f"RECORD hashes {member.name!r} with {row.algorithm!r}, not SHA-256")
+            cause = f"RECORD hashes {member.name!r} with {row.algorithm!r}, not SHA-256"
+            self._tolerated(cause)
             read(member)
-            return
+            return cause
         # Some build tools pad the digest, use the other base64 alphabet, or write it in hex.
         encoded = base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
         if row.digest != encoded and row.digest.translate(_URL_SAFE) not in (encoded, digest.hex()):
-            self._fault(f"{member.name!r} does not match its hash in RECORD")
-        elif row.size not in ("", str(member.size)):
-            self._fault(f"{member.name!r} has {member.size} bytes, and RECORD says {row.size!r}")
+            return self._tolerated(f"{member.name!r} does not match its hash in RECORD")
+        if row.size not in ("", str(member.size)):
+            sizes = f"{member.size} bytes, and RECORD says {row.size!r}"
+            return self._tolerated(f"{member.name!r} has {sizes}")
+        return None
 
     def _add(self, fields: list[str]) -> None:
         if len(fields) < 3:
@@ -107,12 +113,15 @@ class WheelRecord:
             raise csv.Error(f"{name!r} is listed twice, with different values")
 
     def _fault(self, cause: str, error: Exception | None = None) -> None:
+        self._faults.append(self._tolerated(cause, error))
+
+    def _tolerated(self, cause: str, error: Exception | None = None) -> str:
         if not self._tolerant:
             raise FormatError(
                 f"{self._subject}: {cause}. Was the wheel changed after it was built? Build it "
                 "again, or repack it with `wheel pack`, which writes a new RECORD."
             ) from error
-        self._faults.append(cause)
+        return cause
 
 
 def _key(name: str) -> str:

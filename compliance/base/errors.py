@@ -6,6 +6,10 @@ class PublishWheelsError(Exception):
 
     exit_code = 4
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle the finished message, since a subclass may build it from other arguments."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 class ConflictError(PublishWheelsError):
     """The destination already holds other bytes under the same name."""

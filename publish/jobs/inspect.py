@@ -1,8 +1,6 @@
 """Looking into wheels and archives, without fetching any source."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 from compliance.artifacts import discover, read_artifacts
@@ -16,10 +14,9 @@ def inspect(paths: Sequence[Path | str], settings: Settings) -> list[Assessment]
     services = Services(settings)
     markers = services.catalog.markers
     found = discover([Path(path) for path in paths], archives=True)
-    # Inflating and hashing leave the interpreter free, so the later stages are loaded meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        loading = pool.submit(import_module, "compliance.assess")
-        read = read_artifacts(found, markers, settings.limits, tolerant=True)
-        loading.result()
+    # The later stages take a while to load, so one core does that while the others read.
+    read = read_artifacts(
+        found, markers, settings.limits, tolerant=True, meanwhile=lambda: services.assessor
+    )
     files = services.assessor.check(read, fetch=False, name=settings.name, version=settings.version)
     return [file.assessment for file in files]

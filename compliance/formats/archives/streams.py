@@ -3,8 +3,8 @@
 import io
 import re
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
@@ -37,16 +37,14 @@ class ArchiveError(FormatError):
 class Budget:
     """What one artifact and all the archives in it have used of the limits."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, used: Mapping[str, int] | None = None) -> None:
         self.limits = limits
-        self._used: dict[str, int] = {}
-        self._lock = threading.Lock()
+        self.used = Counter(used)
 
     def spend(self, limit: str, amount: int, subject: str) -> None:
         """Count `amount` against the named limit, and raise `LimitError` past it."""
-        with self._lock:
-            total = self._used[limit] = self._used.get(limit, 0) + amount
-        self.limits.check(limit, total, subject)
+        self.used[limit] += amount
+        self.limits.check(limit, self.used[limit], subject)
 
 
 class ChunkReader(io.RawIOBase):

@@ -1,0 +1,105 @@
+"""Inflating, hashing and scanning each member of a wheel once, on all cores."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+from typing import IO, NamedTuple
+
+from compliance.artifacts.found import Found
+from compliance.artifacts.scan import Scan
+from compliance.artifacts.wheel_record import WheelRecord
+from compliance.base.limits import MIB
+from compliance.base.workers import can_fork, shared
+from compliance.catalog.fingerprints import Fingerprints
+from compliance.formats.archives.members import opened
+from compliance.formats.archives.streams import STREAM_CHUNK, Budget, chunks_of
+from compliance.formats.archives.zip_data import zip_member
+from compliance.formats.archives.zip_directory import ZipEntry
+from compliance.model.facts import Marker
+
+# With fewer bytes in large members, a fork costs more than it gains.
+_FORK_FROM = 8 * MIB
+# Each process ends up with its own copy of what is known of the members.
+_FORK_UP_TO_MEMBERS = 30_000
+_MEMBERS_PER_JOB = 64
+
+_Job = Sequence[ZipEntry] | None
+"""Members to read, or None for hashing the wheel itself."""
+
+
+class Members(NamedTuple):
+    """What came of reading the members of a wheel, or a part of them."""
+
+    found: Found
+    faults: list[str]
+    """Where they differ from RECORD, if that is tolerated."""
+    sha256: str
+    """That of the wheel itself. Only one part has it."""
+
+
+class MemberReader:
+    """Scans the members of one wheel, and checks them against its RECORD."""
+
+    def __init__(
+        self, path: Path, info: str, record: WheelRecord, markers: Sequence[Marker], budget: Budget
+    ) -> None:
+        """`info` is the wheel's own `.dist-info` folder."""
+        self._path, self._subject, self._record, self._markers = path, str(path), record, markers
+        self._own = (f"{info}/METADATA", f"{info}/RECORD")
+        self._budget, self._used_before = budget, budget.used.copy()
+        self._fingerprints = Fingerprints()
+
+    @contextmanager
+    def reading(self, entries: Sequence[ZipEntry]) -> Iterator[Callable[[], Members]]:
+        """Begin on the other cores. Yields a function that joins in, and returns the result."""
+        large = sorted((e for e in entries if e.size > STREAM_CHUNK), key=lambda e: -e.size)
+        small = [entry for entry in entries if entry.size <= STREAM_CHUNK]
+        worth_it = sum(e.size for e in large) >= _FORK_FROM and len(small) <= _FORK_UP_TO_MEMBERS
+        alone: list[_Job] = [[entry] for entry in large]
+        if fork := worth_it and can_fork():
+            # Short jobs come last, so that all workers end together.
+            starts = range(0, len(small), _MEMBERS_PER_JOB)
+            short = [small[at : at + _MEMBERS_PER_JOB] for at in starts]
+            jobs = [*alone[:2], None, *alone[2:], *short]
+        else:
+            # Small members are mostly work for the interpreter, so more threads would only contend.
+            jobs = [*alone[:1], small, None, *alone[1:]]
+        with shared(jobs, self._read_part, fork=fork) as finish:
+            yield lambda: self._joined(finish())
+
+    def _joined(self, parts: Sequence[tuple[Members, Counter[str]]]) -> Members:
+        """Each worker kept within the limits. All of them together must, too."""
+        found = Found()
+        for part, spent in parts:
+            found.add(part.found)
+            for limit, amount in spent.items():
+                self._budget.spend(limit, amount, self._subject)
+        faults = [fault for part, _ in parts for fault in part.faults]
+        return Members(found, faults, "".join(part.sha256 for part, _ in parts))
+
+    def _read_part(self, jobs: Iterator[_Job], cancelled: Event) -> tuple[Members, Counter[str]]:
+        """Return what came of one worker's jobs, and what they used of the limits."""
+        budget, prints = Budget(self._budget.limits, self._used_before), self._fingerprints
+        scan = Scan(self._subject, self._markers, budget, fingerprints=prints, cancelled=cancelled)
+        faults: list[str] = []
+        sha256 = ""
+        with opened(self._path) as file:
+            for job in jobs:
+                if job is None:
+                    file.seek(0)
+                    sha256 = scan.sha256(chunks_of(file))
+                else:
+                    faults += filter(None, (self._read(file, entry, scan) for entry in job))
+        return Members(scan.found, faults, sha256), budget.used - self._used_before
+
+    def _read(self, file: IO[bytes], entry: ZipEntry, scan: Scan) -> str | None:
+        """Return the member's fault against RECORD, if any."""
+        member = zip_member(file, entry, self._subject)
+        if entry.is_folder:
+            scan.sha256(member.chunks)
+            return None
+        if entry.name in self._own:
+            return self._record.verify(member, lambda own: scan.sha256(own.chunks))
+        return self._record.verify(member, scan.take)
