@@ -1,6 +1,6 @@
 """COFF: Windows object files, and the sections and symbols that PE files share with them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from struct import Struct
 from typing import NamedTuple
 
@@ -94,10 +94,12 @@ class Coff:
             return []
         symbols, strings, prefix = self._symbol_table()
 
-        def offsets() -> Iterator[int]:
+        def offsets(among: Collection[int] | None) -> Iterator[int]:
             for name, section in symbols.rows(self._symbol):
                 if section in self._code and name.startswith(bytes(4)):
-                    yield int.from_bytes(name[4:], "little")
+                    at = int.from_bytes(name[4:], "little")
+                    if among is None or at in among:
+                        yield at
 
         return [SymbolTable(strings, offsets, prefix)]
 

@@ -9,7 +9,8 @@ from struct import Struct
 from compliance.formats.binaries import elf_layout as abi
 from compliance.formats.binaries.pe_layout import EXPORTS, WORD, Pe
 from compliance.formats.binaries.returns import CODE_SIZE, returned
-from compliance.formats.binaries.search import Needles, symbols_named
+from compliance.formats.binaries.search import Needles
+from compliance.formats.binaries.symbols import symbols_named
 from compliance.formats.binaries.view import DamageError, View
 from compliance.model.facts import BinaryFacts, BinaryKind, Format, MarkerHit
 

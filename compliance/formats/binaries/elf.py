@@ -1,7 +1,7 @@
 """Facts of an ELF file."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from compliance.base.files import CHUNK
 from compliance.formats.binaries import elf_layout as abi
@@ -9,8 +9,8 @@ from compliance.formats.binaries.compilers import compilers_in
 from compliance.formats.binaries.contents import Contents, Image
 from compliance.formats.binaries.elf_layout import Elf
 from compliance.formats.binaries.elf_notes import read_notes
-from compliance.formats.binaries.search import Markers, has_module_initialiser, symbols_named
-from compliance.formats.binaries.symbols import SymbolTable
+from compliance.formats.binaries.search import Markers, has_module_initialiser
+from compliance.formats.binaries.symbols import SymbolTable, symbols_named
 from compliance.formats.binaries.view import DamageError, View, decoded
 from compliance.model.facts import BinaryFacts, BinaryKind, Format
 
@@ -141,8 +141,9 @@ def _tables(elf: Elf) -> list[SymbolTable]:
     else:
         return []
 
-    def offsets() -> Iterator[int]:
-        return (at for at, info, home in symbols.rows(layout) if home and info & 0xF in _FUNCTIONS)
+    def offsets(among: Collection[int] | None) -> Iterator[int]:
+        rows = symbols_named(symbols, layout, among)
+        return (at for at, info, home in rows if home and info & 0xF in _FUNCTIONS)
 
     return [SymbolTable(names, offsets)]
 

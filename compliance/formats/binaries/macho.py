@@ -1,13 +1,13 @@
 """Facts of a Mach-O file, and the slices of a fat one."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from struct import Struct
 
 from compliance.formats.binaries.compilers import compilers_in_data
 from compliance.formats.binaries.contents import Contents, Image
-from compliance.formats.binaries.search import Markers, has_module_initialiser, symbols_named
-from compliance.formats.binaries.symbols import SymbolTable
+from compliance.formats.binaries.search import Markers, has_module_initialiser
+from compliance.formats.binaries.symbols import SymbolTable, symbols_named
 from compliance.formats.binaries.view import DamageError, View, decoded
 from compliance.model.facts import BinaryFacts, BinaryKind, Compiler, Format
 
@@ -140,8 +140,8 @@ class _MachO:
             return []
         symbols, _, strings = table
 
-        def offsets() -> Iterator[int]:
-            rows = symbols.rows(self._layout("IBB10x" if self._wide else "IBB6x"))
+        def offsets(among: Collection[int] | None) -> Iterator[int]:
+            rows = symbols_named(symbols, self._layout("IBB10x" if self._wide else "IBB6x"), among)
             return (
                 at
                 for at, kind, home in rows

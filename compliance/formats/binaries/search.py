@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
-from struct import Struct
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
@@ -158,15 +157,6 @@ class Markers:
 def compiled(markers: tuple[Marker, ...]) -> Markers:
     """Return the searcher for `markers`, which is built once and not for every file."""
     return Markers(markers)
-
-
-def symbols_named(table: View, layout: Struct, names: Iterable[int]) -> Iterator[tuple[int, ...]]:
-    """Find the rows whose first 32 bits are one of `names`, without unpacking every row."""
-    word = Struct(f"{layout.format[0]}I")
-    keys = Needles(word.pack(name) for name in names if name < 1 << 32)
-    for offset, _ in keys.find(table):
-        if offset % layout.size == 0:
-            yield table.unpack(layout, offset, "a symbol")
 
 
 def has_module_initialiser(exported: Iterable[bytes]) -> bool:

@@ -1,9 +1,12 @@
 """The names that a symbol table defines, in any of the formats."""
 
 import re
+import sys
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import compress, count
+from struct import Struct
+from typing import NamedTuple
 
 from compliance.base.files import CHUNK
 from compliance.formats.binaries.view import LONGEST_STRING, View
@@ -14,18 +17,18 @@ _STEP = 1 << 18
 _NAME = re.compile(rb"[^\0@]{1,%d}" % LONGEST_STRING)
 
 
-@dataclass(frozen=True)
-class SymbolTable:
+class SymbolTable(NamedTuple):
     """A table of names, and where in it those of the defined functions begin."""
 
     names: View
-    offsets: Callable[[], Iterable[int]]
+    offsets: Callable[[Collection[int] | None], Iterable[int]]
+    """Yields those of the given offsets, or all, at which a defined function's name begins."""
     prefix: bytes = b""
     """The one byte, if any, that the platform puts before every C name."""
 
     def defined(self) -> Iterator[list[bytes]]:
         """Yield the defined names in batches, without the prefix and an ELF symbol version."""
-        offsets = sorted(self.offsets())
+        offsets = sorted(self.offsets(None))
         del offsets[bisect_left(offsets, self.names.size) :]
         done = 0
         while done < len(offsets):
@@ -56,4 +59,22 @@ class SymbolTable:
                     at = window.find(whole, at + 1)
                 places[base + at + 1] = name
                 at += 1
-        return [places[at] for at in filter(places.__contains__, self.offsets())] if places else []
+        return [places[at] for at in self.offsets(places)] if places else []
+
+
+def symbols_named(
+    table: View, layout: Struct, names: Collection[int] | None
+) -> Iterator[tuple[int, ...]]:
+    """Yield the rows whose first 32 bits are one of `names`, without unpacking the others.
+
+    With None for `names`, it yields every row.
+    """
+    if names is None:
+        yield from table.rows(layout)
+        return
+    word = Struct(f"{layout.format[0]}I")
+    wanted = {int.from_bytes(word.pack(name), sys.byteorder) for name in names if name < 1 << 32}
+    for chunk in table.chunks(CHUNK - CHUNK % layout.size) if wanted else ():
+        words = memoryview(chunk)[: len(chunk) - len(chunk) % layout.size].cast("I")
+        chosen = map(wanted.__contains__, words[:: layout.size // word.size])
+        yield from (layout.unpack_from(chunk, at) for at in compress(count(0, layout.size), chosen))
