@@ -1,14 +1,14 @@
 """The time that is written into documents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
+
+import msgspec
 
 from compliance.base.errors import InputError
 
 
-@dataclass(frozen=True)
-class Clock:
+class Clock(msgspec.Struct, frozen=True):
     """Dates documents: with the present, or with `SOURCE_DATE_EPOCH` for a reproducible run."""
 
     epoch: str = ""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import msgspec
 from msgspec.structs import replace
 
 from compliance.catalog import build_options, generated
@@ -31,8 +32,7 @@ _RENAMED_COPY = re.compile(r"^lib(?:itk|vtk|gdcm|dcmtk)([a-z]+)[-.]")
 _SERIES = "-.0123456789"
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(msgspec.Struct, frozen=True):
     """A library that was recognised in a file, with the evidence."""
 
     library: Library

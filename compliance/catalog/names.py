@@ -1,7 +1,8 @@
 """A library's file name, with the renaming of repair tools undone."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 # auditwheel and maturin put 8 digits before the first dot, delvewheel 32 before the last;
 # PyTorch's own scripts put 8 after a dot.
@@ -12,8 +13,7 @@ _REPAIR_FOLDER = re.compile(r".*\.(libs|dylibs)|\.libs.+", re.I)
 _PYTHON_TAG = re.compile(r"\.((cpython|pypy|graalpy)[^.]*\.so|abi3t?\.so|pyd)$", re.I)
 
 
-@dataclass(frozen=True)
-class LibraryName:
+class LibraryName(msgspec.Struct, frozen=True):
     """The parts of a library's file name."""
 
     original: str

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+import msgspec
 from packageurl import PackageURL
 
 from compliance.base.limits import MIB
@@ -28,8 +29,7 @@ class Stated:
     evidence: tuple[Evidence, ...]
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(msgspec.Struct, frozen=True):
     """Which source package a file says that it is. The file's name does not count."""
 
     kind: str
@@ -44,8 +44,7 @@ class Identity:
         return f"{self.name} {self.version}" + (f" ({self.vendor})" if self.vendor else "")
 
 
-@dataclass(frozen=True)
-class Examined:
+class Examined(msgspec.Struct, frozen=True):
     """What was learnt by opening a source file."""
 
     identity: Identity | None = None

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
+import msgspec
+
 from compliance.artifacts.texts import embedded_text, is_license_file
 from compliance.base.errors import OfflineError, SourceMissingError
 from compliance.base.limits import MIB
@@ -33,8 +35,7 @@ class Release:
     """The dependencies that serve only its build or its tests."""
 
 
-@dataclass(frozen=True)
-class ReleaseSource:
+class ReleaseSource(msgspec.Struct, frozen=True):
     """The source of one release."""
 
     file: SourceFile

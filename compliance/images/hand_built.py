@@ -6,7 +6,8 @@ can link to (OpenSSL, SQLite, Tcl, Tk, mpdecimal, zstd) are under permissive lic
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+import msgspec
 
 from compliance.images.interface import Image
 
@@ -31,8 +32,7 @@ _KNOWN = {
 }
 
 
-@dataclass(frozen=True)
-class HandBuilt:
+class HandBuilt(msgspec.Struct, frozen=True):
     """The tarball that an image built a library from."""
 
     name: str

@@ -1,9 +1,10 @@
 """What later stages may ask of a build image."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+
+import msgspec
 
 from compliance.model.assessment import Distro, ImageName, LicenseText, Package
 from compliance.model.facts import NativeFile
@@ -12,8 +13,7 @@ if TYPE_CHECKING:
     from compliance.formats.machine_code import Section
 
 
-@dataclass(frozen=True)
-class PackagedFile:
+class PackagedFile(msgspec.Struct, frozen=True):
     """A native file of an image, or of a package in a repository."""
 
     path: str
@@ -24,8 +24,7 @@ class PackagedFile:
     """None if no package owns the file, or if it no longer has the digest that is on record."""
 
 
-@dataclass(frozen=True)
-class StaticArchive:
+class StaticArchive(msgspec.Struct, frozen=True):
     """A static library of an image."""
 
     path: str

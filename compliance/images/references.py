@@ -8,6 +8,8 @@ from enum import StrEnum
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import msgspec
+
 from compliance.base.errors import InputError
 from compliance.base.redaction import keep_secret
 
@@ -35,8 +37,7 @@ class Transport(StrEnum):
     ROOTFS = "rootfs"
 
 
-@dataclass(frozen=True)
-class LocalReference:
+class LocalReference(msgspec.Struct, frozen=True):
     """An image in a file or a folder."""
 
     transport: Transport

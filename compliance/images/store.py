@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from compliance.base.errors import InputError, NoSuchPlatformError, OfflineError
 from compliance.base.limits import Limits
@@ -24,8 +25,7 @@ __all__ = ["ImageEnvironment", "ImageStore", "Opened"]
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Opened:
+class Opened(msgspec.Struct, frozen=True):
     """The images that could be opened."""
 
     images: tuple[Image, ...] = ()

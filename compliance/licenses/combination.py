@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
+
 from compliance.licenses import rules
 from compliance.licenses.expression import Expression, License, combine, licenses_in, parse
 from compliance.licenses.obligations import LicenseClass, class_of, terms, weight
@@ -25,8 +27,7 @@ class Part(NamedTuple):
     static: bool = False
 
 
-@dataclass(frozen=True)
-class Clash:
+class Clash(msgspec.Struct, frozen=True):
     """A library that does not fit, and what it does not fit with."""
 
     part: Part

@@ -6,10 +6,11 @@ Both are imported where they are used, so that a command that reads no licence s
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
+
+import msgspec
 
 from compliance.base.errors import InputError
 
@@ -24,8 +25,7 @@ _DEPRECATED_WITH_EXCEPTION = {
 }
 
 
-@dataclass(frozen=True)
-class License:
+class License(msgspec.Struct, frozen=True):
     """One licence, perhaps with an exception."""
 
     id: str
@@ -35,8 +35,7 @@ class License:
         return f"{self.id} WITH {self.exception}" if self.exception else self.id
 
 
-@dataclass(frozen=True)
-class Combination:
+class Combination(msgspec.Struct, frozen=True):
     """Two or more expressions, joined by `AND` or by `OR`."""
 
     operator: str

@@ -1,9 +1,10 @@
 """Which licences owe source, bind the code that links to them, or need approval."""
 
 import re
-from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import lru_cache
+
+import msgspec
 
 from compliance.base.errors import InputError
 from compliance.licenses.expression import (
@@ -73,8 +74,7 @@ _LINKING_EXCEPTION = re.compile(
 _LESSER = re.compile(r"(LicenseRef-)?LGPL(-|$)")
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(msgspec.Struct, frozen=True):
     """What a licence expression asks of whoever distributes a binary."""
 
     chosen: str

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+import msgspec
+
 from compliance.model.enums import OpenEnum
 
 
@@ -54,8 +56,7 @@ class Compiler:
     vendor: str | None = None
 
 
-@dataclass(frozen=True)
-class PackageNote:
+class PackageNote(msgspec.Struct, frozen=True):
     """The `.note.package` section that a distribution's linker writes."""
 
     type: str | None = None
@@ -81,8 +82,7 @@ class Marker(NamedTuple):
     """With `symbol`: a further hit gives the constant that it returns or holds."""
 
 
-@dataclass(frozen=True)
-class MarkerHit:
+class MarkerHit(msgspec.Struct, frozen=True):
     """A marker that was found in a file."""
 
     id: str
@@ -90,8 +90,7 @@ class MarkerHit:
     """The printable string that the needle stands in, which may hold a version or a licence."""
 
 
-@dataclass(frozen=True)
-class Fingerprint:
+class Fingerprint(msgspec.Struct, frozen=True):
     """A library or program of a distribution, of which the distinctive strings are known."""
 
     file: str
@@ -108,8 +107,7 @@ class Fingerprint:
     upstream: str | None = None
 
 
-@dataclass(frozen=True)
-class FingerprintHit:
+class FingerprintHit(msgspec.Struct, frozen=True):
     """A fingerprint that a file matches."""
 
     fingerprint: Fingerprint
@@ -150,16 +148,14 @@ class EmbeddedPackage:
     """For a crate of a lock: the names and versions of those that it may link."""
 
 
-@dataclass(frozen=True)
-class LockFile:
+class LockFile(msgspec.Struct, frozen=True):
     """The crates of a `Cargo.lock` in an sdist, or the modules of a `go.sum`."""
 
     path: str
     packages: tuple[EmbeddedPackage, ...]
 
 
-@dataclass(frozen=True)
-class Banner:
+class Banner(msgspec.Struct, frozen=True):
     """A version number among a file's strings, with what tells whose it is."""
 
     version: str
@@ -216,8 +212,7 @@ class NativeFile:
     """For an object file: the source file of the same name that a wheel holds next to it."""
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(msgspec.Struct, frozen=True):
     """One component that an SBOM inside the wheel claims."""
 
     document: str
@@ -234,8 +229,7 @@ class Statement:
     """Its supplier, else its publisher or authors."""
 
 
-@dataclass(frozen=True)
-class SbomFile:
+class SbomFile(msgspec.Struct, frozen=True):
     """An SBOM inside the wheel."""
 
     path: str
@@ -245,16 +239,14 @@ class SbomFile:
     """Why it cannot be read, if it is damaged or too large."""
 
 
-@dataclass(frozen=True)
-class EmbeddedText:
+class EmbeddedText(msgspec.Struct, frozen=True):
     """A licence or notice file that the artifact ships."""
 
     path: str
     text: str
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(msgspec.Struct, frozen=True):
     """The fields of METADATA or PKG-INFO that later stages use."""
 
     name: str

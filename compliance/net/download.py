@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from compliance.base.addresses import is_known_public
 from compliance.base.errors import (
@@ -39,8 +40,7 @@ _NEVER_TEXT = (".rpm", ".gz", ".tgz", ".xz", ".bz2", ".zst", ".zip")
 _TEXT = re.compile(rb"[\t\n\r -~]*")
 
 
-@dataclass(frozen=True)
-class WantedFile:
+class WantedFile(msgspec.Struct, frozen=True):
     """A file to get, and how to tell a good copy of it."""
 
     filename: str
@@ -62,15 +62,13 @@ class WantedFile:
             self.validate(copy)
 
 
-@dataclass(frozen=True)
-class Mirrors:
+class Mirrors(msgspec.Struct, frozen=True):
     """The URLs of one file on hosts that mirror each other, so any one can say it is absent."""
 
     urls: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(msgspec.Struct, frozen=True):
     """A way to ask the network for URLs, used only if the places before it lack the file."""
 
     find: Callable[[], Iterable[str | Mirrors]]

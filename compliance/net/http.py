@@ -7,11 +7,12 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
+
+import msgspec
 
 from compliance import TOOL_NAME, __version__
 from compliance.base.errors import InputError, OfflineError, TransientError
@@ -71,8 +72,7 @@ class StatusError(InputError):
         return self.status == 403 and "@" not in urlsplit(self.url).netloc
 
 
-@dataclass(frozen=True)
-class CaBundle:
+class CaBundle(msgspec.Struct, frozen=True):
     """The CA bundles that variables name. requests alone would miss `SSL_CERT_FILE`."""
 
     paths: tuple[tuple[str, str], ...] = ()
@@ -93,8 +93,7 @@ class CaBundle:
         return None
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(msgspec.Struct, frozen=True):
     """A small document as a server sent it."""
 
     url: str

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
+
+import msgspec
 
 from compliance.base.errors import (
     FormatError,
@@ -38,8 +39,7 @@ class Reason(Enum):
     """The place turned out to say nothing about the file."""
 
 
-@dataclass(frozen=True)
-class Miss:
+class Miss(msgspec.Struct, frozen=True):
     """The outcome at one place that did not give the file."""
 
     reason: Reason

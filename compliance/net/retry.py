@@ -6,10 +6,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from time import sleep
 from typing import TypeVar
+
+import msgspec
 
 from compliance.base.errors import TransientError
 from compliance.base.redaction import redact
@@ -30,8 +31,7 @@ class UnreachableError(TransientError):
     """No connection could be made, or it stays silent, so other URLs of the host would fail too."""
 
 
-@dataclass(frozen=True)
-class Backoff:
+class Backoff(msgspec.Struct, frozen=True):
     """A number of attempts, with pauses between them that double up to `longest_pause`."""
 
     attempts: int

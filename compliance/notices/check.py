@@ -1,8 +1,9 @@
 """Which licence texts a wheel lacks for what it bundles."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from compliance.catalog import Catalog
 from compliance.licenses.phrases import LicenseWording
@@ -15,8 +16,7 @@ from compliance.notices.own_files import is_own_document
 from compliance.origins.subject import is_language_package
 
 
-@dataclass(frozen=True)
-class MissingNotice:
+class MissingNotice(msgspec.Struct, frozen=True):
     """The licences of one library whose texts a wheel lacks."""
 
     path: str

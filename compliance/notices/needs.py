@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from compliance.catalog import Catalog
 from compliance.licenses import terms
@@ -27,8 +28,7 @@ _LATER = {
 }
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(msgspec.Struct, frozen=True):
     """One licence text that must go with a library."""
 
     license: str

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from compliance.base.limits import Limits
 from compliance.catalog import Catalog
@@ -24,8 +25,7 @@ _FAR = 2
 _GENERAL_FOLDERS = {"debian", "doc", "docs", "documentation", "lib", "license", "licenses", "src"}
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(msgspec.Struct, frozen=True):
     """A licence text or a statement of copyright, and where it was found."""
 
     wording: LicenseWording
@@ -37,8 +37,7 @@ class Text:
     """The configuration names it, so it is used whatever it says."""
 
 
-@dataclass(frozen=True)
-class ChosenTexts:
+class ChosenTexts(msgspec.Struct, frozen=True):
     """The texts that go with one library, and the licences for which none was found."""
 
     texts: dict[Text, list[str]]

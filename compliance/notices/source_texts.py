@@ -5,9 +5,10 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+import msgspec
 
 from compliance.base.errors import FormatError
 from compliance.base.files import CHUNK
@@ -34,8 +35,7 @@ _DEEPEST_ARCHIVE = 2
 _DEEPEST_PATH = 3
 
 
-@dataclass(frozen=True)
-class SourceText:
+class SourceText(msgspec.Struct, frozen=True):
     """A licence file that was found in a source."""
 
     path: str

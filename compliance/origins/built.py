@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 from packageurl import PackageURL
 
 from compliance import licenses
@@ -37,8 +38,7 @@ _Place = tuple[int, int, int | None]
 Traced = tuple[Path, Sequence[TracedFile]]
 
 
-@dataclass(frozen=True)
-class _Open:
+class _Open(msgspec.Struct, frozen=True):
     """A library whose source is still to be found."""
 
     place: _Place

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+import msgspec
 
 from compliance.catalog import Library
 from compliance.catalog.scope import Project
@@ -25,8 +26,7 @@ _OWN_LICENSE = re.compile(r"(?i)[^/]+\.dist-info/(licenses/)?(licen[sc]e|copying
 _COPYRIGHT_LINE = re.compile(r"(?im)^\W*copyright\b.*$")
 
 
-@dataclass(frozen=True)
-class ProjectNames:
+class ProjectNames(msgspec.Struct, frozen=True):
     """What one project is called, and who made it."""
 
     words: tuple[str, ...]

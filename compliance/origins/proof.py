@@ -1,15 +1,15 @@
 """Proving by content that a bundled file is a copy of a packaged one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+import msgspec
 
 from compliance.images.interface import PackagedFile
 from compliance.model.assessment import Evidence
 from compliance.origins.subject import Subject
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(msgspec.Struct, frozen=True):
     """The file that a bundled one is a copy of, and what shows it."""
 
     original: PackagedFile

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import IO
+
+import msgspec
 
 from compliance.formats.code_search import CodeSearch, Sighting
 from compliance.formats.machine_code import Section
@@ -21,8 +22,7 @@ _LEAST_BYTES = 512
 _LEAST_DENSITY = 0.4
 
 
-@dataclass(frozen=True)
-class LinkedArchive:
+class LinkedArchive(msgspec.Struct, frozen=True):
     """An archive whose code is in a file."""
 
     image: Image

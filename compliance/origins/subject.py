@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import msgspec
+
 from compliance.catalog import Catalog, Match
 from compliance.catalog.names import LibraryName, parse_name
 from compliance.images.interface import Image
@@ -42,8 +44,7 @@ def subject_of(file: NativeFile, catalog: Catalog) -> Subject:
     return Subject(file, parse_name(file.path), catalog.identify(file))
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(msgspec.Struct, frozen=True):
     """Why a source could not be used, or not fully checked."""
 
     code: Code
@@ -79,8 +80,7 @@ class Claim(Enum):
     SBOM = auto()
 
 
-@dataclass(frozen=True)
-class Conflict:
+class Conflict(msgspec.Struct, frozen=True):
     """A statement about a library that the evidence refutes."""
 
     component: str
@@ -88,8 +88,7 @@ class Conflict:
     message: str
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(msgspec.Struct, frozen=True):
     """A sign that a file is a third party's."""
 
     reason: str

@@ -1,8 +1,9 @@
 """What is wrong with an artifact, why, and how to put it right."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
+
+import msgspec
 
 from compliance import licenses
 from compliance.base.wording import count
@@ -47,8 +48,7 @@ _CONFLICT_ADVICE = {
 }
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(msgspec.Struct, frozen=True):
     """A finding before the policy has weighed it."""
 
     code: Code

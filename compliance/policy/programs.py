@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from compliance.model.assessment import Role
 from compliance.model.facts import BinaryKind, Format
@@ -10,8 +11,7 @@ from compliance.origins.inventory import links_of
 from compliance.origins.subject import TracedFile
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(msgspec.Struct, frozen=True):
     """Files that run in one process."""
 
     main: TracedFile | None

@@ -3,9 +3,9 @@
 import logging
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import tomli
 
 from compliance import TOOL_NAME
@@ -29,8 +29,7 @@ def plain_key(key: str) -> str:
     return key.strip().lower().replace("_", "-")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(msgspec.Struct, frozen=True):
     """A parsed configuration file."""
 
     path: Path

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
+
 from compliance import licenses
 from compliance.base.text import decode_prose
 from compliance.correspondence import Found, Sought, Verdict, judge
@@ -22,8 +24,7 @@ _BESIDE_PATCHES = {".patch", ".diff", ".txt", ".sh", ""}
 _CLOSED = re.compile(rb"(?i)proprietary|confidential|internal use")
 
 
-@dataclass(frozen=True)
-class Archive:
+class Archive(msgspec.Struct, frozen=True):
     """An archive, and what it holds of the libraries that are looked for."""
 
     filename: str
@@ -100,8 +101,7 @@ class Candidate:
         return f"{self.archive.filename} ({version}{score}{why})"
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(msgspec.Struct, frozen=True):
     """The candidates for one library, and those of them that cannot be ruled out."""
 
     candidates: tuple[Candidate, ...]

@@ -4,8 +4,9 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from compliance.ecosystems.build_sources.scripts import named_by
 from compliance.formats.archives.members import ARCHIVE_NAME, opened
@@ -38,8 +39,7 @@ _LICENSE_FILE = re.compile(r"(?i)copying|licen[sc]e|copyright")
 _TEST_DATA = re.compile(r"(?i)test|fuzz|fixture|corpus|sample|example")
 
 
-@dataclass(frozen=True)
-class BuildFolder:
+class BuildFolder(msgspec.Struct, frozen=True):
     """What one folder holds of a build."""
 
     path: Path

@@ -7,9 +7,10 @@ import shutil
 import subprocess
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from compliance.artifacts.sdist import is_sdist
 from compliance.base.errors import InputError, SourceMissingError
@@ -26,8 +27,7 @@ _VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj"}
 _SUBMODULE = b"160000"
 
 
-@dataclass(frozen=True)
-class FolderFiles:
+class FolderFiles(msgspec.Struct, frozen=True):
     """The files and links that are the source in a folder."""
 
     folder: Path

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from struct import Struct
+
+import msgspec
 
 from compliance.formats.binaries import elf_layout as abi
 from compliance.formats.binaries.pe_layout import EXPORTS, WORD, Pe
@@ -22,8 +24,7 @@ _MACHO_64, _SEGMENT_64, _SYMTAB = b"\xcf\xfa\xed\xfe", 0x19, 2
 _PE_EXECUTE = 0x20000000
 
 
-@dataclass(frozen=True)
-class _Memory:
+class _Memory(msgspec.Struct, frozen=True):
     """An image as it is loaded."""
 
     view: View

@@ -1,8 +1,9 @@
 """What a native file holds, shown to further readers while the file is open."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, filterfalse
+
+import msgspec
 
 from compliance.formats.binaries.symbols import Choice, SymbolTable
 from compliance.formats.binaries.text import strings_in
@@ -10,8 +11,7 @@ from compliance.formats.binaries.view import View
 from compliance.model.facts import BinaryFacts
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(msgspec.Struct, frozen=True):
     """The parts of one image or static library. They can be read only during a reader's call."""
 
     file: View

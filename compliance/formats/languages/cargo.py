@@ -3,8 +3,9 @@
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from compliance.base.errors import FormatError
 from compliance.base.text import decode_text
@@ -18,8 +19,7 @@ _PUBLIC = (
 )
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(msgspec.Struct, frozen=True):
     """What one `Cargo.toml` says of its crate."""
 
     name: str

@@ -1,7 +1,8 @@
 """The documents in a jar: its manifest, and what Maven leaves of each artifact."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from compliance.base.text import decode_prose
 
@@ -11,8 +12,7 @@ _COORDINATES = ("groupId", "artifactId", "version")
 _SHADING = ("maven-shade-plugin", "maven-assembly-plugin", "jarjar-maven-plugin")
 
 
-@dataclass(frozen=True)
-class Pom:
+class Pom(msgspec.Struct, frozen=True):
     """What a `pom.xml` says. A field that it inherits from its parent is missing."""
 
     version: str | None = None
