@@ -1,7 +1,4 @@
-"""Reading the built-in catalogue and the user's additions.
-
-Every run reads it, so the parser is tomli, whose compiled wheels outrun `tomllib` twofold.
-"""
+"""Reading the built-in catalogue and the user's additions."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +9,7 @@ import tomli
 from msgspec.structs import replace
 
 from compliance.base.errors import InputError
+from compliance.base.files import sha256_of
 from compliance.base.text import decode_text
 from compliance.catalog.matcher import Catalog
 from compliance.catalog.schema import CatalogFile, Library, Signature, name_key
@@ -39,8 +37,13 @@ def read_libraries(path: Path) -> tuple[Library, ...]:
 
 
 def _built_in() -> tuple[Library, ...]:
-    # The tests check these files, which spares every run the SPDX list.
-    return tuple(library for path in sorted(DATA.glob("*.toml")) for library in _read(path))
+    """The tests check these files, which spares every run the SPDX list."""
+    paths = sorted(DATA.glob("*.toml"))
+    # scripts/build_hook.py writes it. A checkout has none for TOML that was edited since.
+    built = DATA / f"{sha256_of(b''.join(map(Path.read_bytes, paths)))[:16]}.json"
+    if built.exists():
+        return msgspec.json.decode(built.read_bytes(), type=CatalogFile).library
+    return tuple(library for path in paths for library in _read(path))
 
 
 def _read(path: Path) -> tuple[Library, ...]:

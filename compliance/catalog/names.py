@@ -1,6 +1,7 @@
 """A library's file name, with the renaming of repair tools undone."""
 
 import re
+from functools import lru_cache
 
 import msgspec
 
@@ -44,6 +45,7 @@ class LibraryName(msgspec.Struct, frozen=True):
         return _PYTHON_TAG.search(self.original) is not None
 
 
+@lru_cache(maxsize=1024)
 def parse_name(path: str) -> LibraryName:
     """Split the file name of `path`, and undo the renaming of repair tools."""
     *folders, filename = re.split(r"!?/|\\", path)

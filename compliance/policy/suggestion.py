@@ -2,9 +2,10 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+
+import tomli
 
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import Project, matches_file
@@ -91,7 +92,7 @@ def _reached(table: _Table, artifacts: Sequence[Assessment]) -> Iterator[str]:
     """Yield the hash of each file of the run that the table would apply to."""
 
     keys = "".join(f"{key} = {_listed(list(values))}\n" for key, values in table.scope.items())
-    ((read,),) = tomllib.loads(table.text.replace("\0\n", keys)).values()
+    ((read,),) = tomli.loads(table.text.replace("\0\n", keys)).values()
     for artifact in artifacts:
         project = Project(artifact.name, artifact.version, artifact.filename)
         if project.matches(read["project"], read.get("versions"), read.get("platforms", ())):

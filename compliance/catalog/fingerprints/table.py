@@ -21,6 +21,7 @@ from struct import Struct
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
+from isal.isal_zlib import crc32
 
 from compliance.base.errors import FormatError
 
@@ -78,7 +79,7 @@ class Table:
         magic, checksum, count = _HEADER.unpack(data[: _HEADER.size].ljust(_HEADER.size))
         body = memoryview(data)[_HEADER.size :]
         first = 4 * (_BUCKETS + 1)
-        if magic != _MAGIC or len(body) < first + _ROW_SIZE * count or zlib.crc32(body) != checksum:
+        if magic != _MAGIC or len(body) < first + _ROW_SIZE * count or crc32(body) != checksum:
             raise self._damaged()
         self._starts = _numbers("I", body[:first])
         rows = body[first:]
@@ -90,7 +91,7 @@ class Table:
 
     def find(self, texts: Iterable[bytes]) -> Iterator[Row]:
         """Yield the rows of those texts that the table has."""
-        starts, find, crc32 = self._starts, self._tags.find, zlib.crc32
+        starts, find = self._starts, self._tags.find
         for text in texts:
             crc = crc32(text)
             bucket = crc >> 16
@@ -124,7 +125,7 @@ class Table:
 
 def encode(entries: Sequence[Entry], rows: Iterable[Row]) -> bytes:
     """Return the bytes of a fingerprint file."""
-    keys = sorted({(zlib.crc32(text), len(text) & 0xFF, owner, band) for text, owner, band in rows})
+    keys = sorted({(crc32(text), len(text) & 0xFF, owner, band) for text, owner, band in rows})
     counts = [0] * _BUCKETS
     for crc, *_ in keys:
         counts[crc >> 16] += 1
@@ -137,7 +138,7 @@ def encode(entries: Sequence[Entry], rows: Iterable[Row]) -> bytes:
     )
     lines = msgspec.json.Encoder().encode_lines(entries)
     body = b"".join(_little(column).tobytes() for column in columns) + zlib.compress(lines, 9)
-    return _HEADER.pack(_MAGIC, zlib.crc32(body), len(keys)) + body
+    return _HEADER.pack(_MAGIC, crc32(body), len(keys)) + body
 
 
 def _numbers(kind: Literal["H", "I"], data: memoryview) -> Sequence[int]:

@@ -13,7 +13,8 @@ from compliance.base.limits import MIB, Limits
 
 STREAM_CHUNK = 1 << 18
 LARGEST_IN_MEMORY = 8 * MIB
-_OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|(?:^|[/\\])\.\.(?:[/\\]|$)|\0")
+_ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
+_UPWARD = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)")
 
 
 class Member(NamedTuple):
@@ -80,7 +81,7 @@ def range_of(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
 
 def require_inside(name: str, subject: str) -> None:
     """Refuse a member that would be unpacked outside its folder."""
-    if _OUTSIDE.search(name):
+    if _ABSOLUTE.match(name) or "\0" in name or (".." in name and _UPWARD.search(name)):
         raise ArchiveError(subject, f"the member {name!r} would be unpacked outside its folder")
 
 

@@ -1,11 +1,11 @@
 """`Cargo.lock` and `Cargo.toml`: which crates a build of a workspace may have linked."""
 
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
+import tomli
 
 from compliance.base.errors import FormatError
 from compliance.base.text import decode_text
@@ -150,7 +150,7 @@ def _default_features(features: Mapping[str, Any]) -> set[str]:
 
 def _toml(data: bytes, subject: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode_text(data, subject))
+        return tomli.loads(decode_text(data, subject))
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{subject} is not valid TOML: {error}.") from error
 
