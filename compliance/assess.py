@@ -14,8 +14,9 @@ from compliance.artifacts.nested import open_nested
 from compliance.base.limits import Limits
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Assessment, Checked, Code, Component, Package
+from compliance.model.assessment import Assessment, Checked, Component, Package
 from compliance.model.facts import Artifact, ArtifactKind, NativeFile
+from compliance.model.kinds import Code
 from compliance.model.settings import Declarations
 from compliance.notices.finder import NoticeFinder
 from compliance.notices.needs import needs_of

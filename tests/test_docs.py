@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from compliance.base.limits import Limits
-from compliance.model.assessment import Code, Finding, Waiver
-from compliance.model.settings import Declaration, DeclaredSource
+from compliance.model.assessment import Finding
+from compliance.model.kinds import Code
+from compliance.model.settings import Declaration, DeclaredSource, Waiver
 from publish.api import load_settings
 from publish.settings import Settings
 from tests.support.command import publish_wheels

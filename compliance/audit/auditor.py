@@ -39,8 +39,10 @@ from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems
 from compliance.images.store import ImageStore
-from compliance.model.assessment import Assessment, Code, Waiver
+from compliance.model.assessment import Assessment
 from compliance.model.facts import Artifact
+from compliance.model.kinds import Code
+from compliance.model.settings import Waiver
 from compliance.net.cache import Cache
 from compliance.net.http import Http
 from compliance.origins.source_copies import SourceCopies

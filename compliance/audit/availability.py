@@ -21,16 +21,9 @@ from compliance.base.limits import Limits
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project, matches_file, same_library
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import (
-    Assessment,
-    Component,
-    InventoryFile,
-    Linkage,
-    Package,
-    PackageKind,
-    SourceFile,
-)
+from compliance.model.assessment import Assessment, Component, InventoryFile, Package, SourceFile
 from compliance.model.facts import Artifact
+from compliance.model.kinds import Linkage, PackageKind
 from compliance.model.record import Record
 from compliance.model.settings import DeclaredSource
 from compliance.net.cache import Cache

@@ -11,8 +11,9 @@ from compliance.base.errors import FormatError, InputError
 from compliance.catalog.names import parse_name
 from compliance.documents.diff import compare
 from compliance.documents.plain.changes import gravity
-from compliance.model.assessment import Assessment, Finding, InventoryFile, Role
+from compliance.model.assessment import Assessment, Finding, InventoryFile
 from compliance.model.facts import Format
+from compliance.model.kinds import Role
 
 _Fact = tuple[tuple[str, str | None], str]
 """A subject with the code of its finding, if it has one, and what is said of it."""

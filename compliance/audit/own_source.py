@@ -7,8 +7,9 @@ from compliance.audit.verdicts import own_source_observations
 from compliance.base.errors import InputError
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Assessment, Code, SourceFile
+from compliance.model.assessment import Assessment, SourceFile
 from compliance.model.facts import Artifact
+from compliance.model.kinds import Code
 from compliance.origins.own_source import is_own_source, own_files
 from compliance.origins.source_review import FeatureReader, SourceReview
 from compliance.origins.subject import Problem

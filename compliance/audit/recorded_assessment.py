@@ -14,16 +14,9 @@ from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import (
-    Assessment,
-    Code,
-    Component,
-    Evidence,
-    Finding,
-    InventoryFile,
-    Role,
-)
-from compliance.model.facts import Artifact
+from compliance.model.assessment import Assessment, Component, Finding, InventoryFile
+from compliance.model.facts import Artifact, Evidence
+from compliance.model.kinds import Code, Role
 from compliance.model.settings import Declaration
 from compliance.origins.conflicts import Conflicts
 from compliance.origins.license_claims import fits_project

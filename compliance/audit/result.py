@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from compliance.model.assessment import Component, Correspondence, Finding, PublishedSource, Waiver
+from compliance.model.assessment import Component, Correspondence, Finding, PublishedSource
+from compliance.model.settings import Waiver
 
 
 class Availability(StrEnum):

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from compliance.audit.result import AuditedLibrary, Availability, SourceCheck, Verdict, Verdicts
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Assessment, Code, Finding, Severity
+from compliance.model.assessment import Assessment, Finding
+from compliance.model.kinds import Code, Severity
 from compliance.model.record import Record
 from compliance.policy.findings import Observation
 from compliance.policy.weighing import Policy

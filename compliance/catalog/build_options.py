@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from compliance import licenses
 from compliance.catalog.hits import Hit
 from compliance.catalog.schema import Library
-from compliance.model.assessment import Evidence
+from compliance.model.facts import Evidence
 
 FFMPEG = "ffmpeg"
 """The family whose licence follows the libraries that it is built with."""

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from compliance.catalog.names import LibraryName, parse_name
 from compliance.catalog.schema import Library
-from compliance.model.assessment import Evidence
-from compliance.model.facts import Fingerprint, FingerprintHit
+from compliance.model.facts import Evidence, Fingerprint, FingerprintHit
 
 
 def library_of(fingerprint: Fingerprint) -> Library:

@@ -15,16 +15,17 @@ from compliance.catalog.name_index import NameIndex, is_extension_module
 from compliance.catalog.names import parse_name
 from compliance.catalog.schema import Library, name_key
 from compliance.catalog.versions import stated_version
-from compliance.model.assessment import Evidence, PackageKind
 from compliance.model.facts import (
     BinaryFacts,
     BinaryKind,
+    Evidence,
     Fingerprint,
     FingerprintHit,
     Format,
     Marker,
     NativeFile,
 )
+from compliance.model.kinds import PackageKind
 
 _NUMBERS = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
 # Toolkits put their own name before that of a library that they copy: `libitktiff-5.2.so.1`.

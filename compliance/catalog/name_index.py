@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from compliance.catalog.names import LibraryName, parse_name
 from compliance.catalog.patterns import PatternIndex, folder_spellings, spellings
 from compliance.catalog.schema import Library
-from compliance.model.assessment import Evidence
-from compliance.model.facts import BinaryFacts
+from compliance.model.facts import BinaryFacts, Evidence
 
 _DEBUG_FILE = re.compile(r"lib[^/]*?\.so(?:\.\d+)+")
 _LONGEST_NAME = 255

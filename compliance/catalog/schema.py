@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from compliance.model.assessment import PackageKind
 from compliance.model.facts import Format, Marker
+from compliance.model.kinds import PackageKind
 
 SHORTEST_NEEDLE = 12
 # Debian 13 and Ubuntu 24.04 renamed many libraries when time_t grew to 64 bits.

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from compliance.catalog.hits import Hit
 from compliance.catalog.names import parse_name
 from compliance.catalog.schema import Library, name_key
-from compliance.model.assessment import Evidence
-from compliance.model.facts import NativeFile
+from compliance.model.facts import Evidence, NativeFile
 
 _Statements = dict[str, tuple[Evidence, ...]]
 

@@ -10,7 +10,8 @@ from compliance.base.limits import Limits
 from compliance.correspondence.search import Found, Search
 from compliance.correspondence.sought import Scope, Sought
 from compliance.correspondence.versions import FILE_NAME, disagreement
-from compliance.model.assessment import Correspondence, Tie
+from compliance.model.assessment import Correspondence
+from compliance.model.kinds import Tie
 
 FEWEST = 10
 """With fewer features than this, nothing is concluded from their share."""

@@ -5,16 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from compliance.catalog.names import parse_name
-from compliance.model.assessment import (
-    Assessment,
-    Code,
-    Component,
-    InventoryFile,
-    Linkage,
-    PackageKind,
-    Role,
-)
+from compliance.model.assessment import Assessment, Component, InventoryFile
 from compliance.model.facts import ArtifactKind, Format
+from compliance.model.kinds import Code, Linkage, PackageKind, Role
 from compliance.origins.inventory import chains_of
 
 

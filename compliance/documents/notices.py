@@ -12,14 +12,8 @@ from compliance.documents.sbom.locations import (
     web_address,
 )
 from compliance.documents.templating import render
-from compliance.model.assessment import (
-    Assessment,
-    Component,
-    InventoryFile,
-    Linkage,
-    PublishedSource,
-    Role,
-)
+from compliance.model.assessment import Assessment, Component, InventoryFile, PublishedSource
+from compliance.model.kinds import Linkage, Role
 from compliance.notices.applies_to import applies_to_line
 from compliance.notices.finder import LibraryTexts
 from compliance.notices.selection import ChosenTexts

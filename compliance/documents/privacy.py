@@ -19,13 +19,13 @@ from compliance.model.assessment import (
     Assessment,
     Checked,
     Component,
-    Evidence,
     Finding,
     ImageName,
     Package,
     SourceFile,
-    Waiver,
 )
+from compliance.model.facts import Evidence
+from compliance.model.settings import Waiver
 from compliance.notices.finder import LibraryTexts
 
 ADDRESS, PATH = "[private address]", "[local path]"

@@ -8,8 +8,9 @@ from packageurl import PackageURL
 
 from compliance.ecosystems.interface import Stated
 from compliance.images.interface import Image, PackagedFile
-from compliance.model.assessment import Distro, Evidence, Package, PackageKind
-from compliance.model.facts import NativeFile, PackageNote
+from compliance.model.assessment import Distro, Package
+from compliance.model.facts import Evidence, NativeFile, PackageNote
+from compliance.model.kinds import PackageKind
 
 _CPE_VENDOR = re.compile(r"cpe:(?:/|2\.3:)o:([^:]+):([^:]*)")
 _CPE_DISTROS = {"fedoraproject": "fedora", "redhat": "rhel"}

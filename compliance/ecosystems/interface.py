@@ -14,8 +14,8 @@ from packageurl import PackageURL
 
 from compliance.base.limits import MIB
 from compliance.images.interface import Image, PackagedFile
-from compliance.model.assessment import Evidence, Package, Source
-from compliance.model.facts import NativeFile
+from compliance.model.assessment import Package, Source
+from compliance.model.facts import Evidence, NativeFile
 
 LARGEST_RECIPE = 4 * MIB
 """No larger file is examined as a build recipe or a list of source files."""

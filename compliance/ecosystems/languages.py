@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compliance.model.assessment import PackageKind
+from compliance.model.kinds import PackageKind
 
 if TYPE_CHECKING:
     from compliance.base.limits import Limits

@@ -12,8 +12,9 @@ from compliance.ecosystems import alpine, cargo, conda, debian, golang, maven, p
 from compliance.ecosystems.base import BaseEcosystem
 from compliance.ecosystems.interface import Ecosystem, Examined, Fetcher, Stated
 from compliance.images.interface import Image, PackagedFile
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
 from compliance.model.facts import NativeFile
+from compliance.model.kinds import PackageKind
 from compliance.model.settings import SourceSettings
 from compliance.net.cache import Cache
 from compliance.net.download import Downloader

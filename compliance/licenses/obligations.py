@@ -15,7 +15,7 @@ from compliance.licenses.expression import (
     normalize,
     parse,
 )
-from compliance.model.assessment import Linkage
+from compliance.model.kinds import Linkage
 
 
 class _Burden(IntEnum):

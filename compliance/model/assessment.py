@@ -6,94 +6,20 @@ read: give a new field a default.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
-from enum import StrEnum
 from pathlib import Path
 
-from compliance.model.enums import OpenEnum
-from compliance.model.facts import Artifact, ArtifactKind, Compiler, Format
-
-
-class Role(OpenEnum):
-    """Whose a file is."""
-
-    BUNDLED = "bundled"
-    OWN = "own"
-    UNATTRIBUTED = "unattributed"
-
-
-class Linkage(OpenEnum):
-    """Whether a library is a file of its own, or code linked into another file."""
-
-    SHARED = "shared"
-    STATIC = "static"
-
-
-class Confidence(OpenEnum):
-    """How an origin is known: by content, by a statement, or not at all."""
-
-    PROVEN = "proven"
-    STATED = "stated"
-    UNKNOWN = "unknown"
-
-
-class Severity(StrEnum):
-    """Whether a finding stops the job."""
-
-    BLOCK = "block"
-    WARN = "warn"
-
-
-class Code(StrEnum):
-    """The kinds of finding."""
-
-    SOURCE_MISSING = "source-missing"
-    SOURCE_INVALID = "source-invalid"
-    LICENSE_UNKNOWN = "license-unknown"
-    COPYLEFT_CONFLICT = "copyleft-conflict"
-    RESTRICTED = "restricted"
-    FILE_UNREADABLE = "file-unreadable"
-    FILE_UNATTRIBUTED = "file-unattributed"
-    NOTICE_MISSING = "notice-missing"
-    SOURCE_UNSIGNED = "source-unsigned"
-    OWN_SOURCE_MISSING = "own-source-missing"
-    DECLARATION_CONFLICT = "declaration-conflict"
-    LICENSE_UNEXPLAINED = "license-unexplained"
-    WHEEL_INVALID = "wheel-invalid"
-
-
-class PackageKind(OpenEnum):
-    """The kinds of package, named as in package URLs."""
-
-    RPM = "rpm"
-    DEB = "deb"
-    APK = "apk"
-    CONDA = "conda"
-    CARGO = "cargo"
-    GOLANG = "golang"
-    MAVEN = "maven"
-    PYPI = "pypi"
-
-
-LANGUAGE_KINDS = (PackageKind.CARGO, PackageKind.GOLANG, PackageKind.MAVEN, PackageKind.PYPI)
-"""Their names are not the catalogue's: the crate `openssl` is not OpenSSL."""
-
-
-BUILD_ONLY = "build-only"
-"""The kind of evidence which shows that a listed crate is not linked."""
-OWN_SOURCE = "own-source"
-"""The kind of evidence which shows that a component is shipped as source code."""
-
-
-class Tie(OpenEnum):
-    """What ties a source to a binary."""
-
-    DISTRIBUTOR = "distributor"
-    """The binary was traced to a package, whose signature or checksum covers the source."""
-    CONTENT = "content"
-    """The binary's messages and symbols were found in the source."""
-    NOT_CHECKED = "not-checked"
-    """The binary has too little to compare."""
+from compliance.model.facts import Artifact, ArtifactKind, Compiler, Evidence, Format
+from compliance.model.kinds import (
+    BUILD_ONLY,
+    OWN_SOURCE,
+    Confidence,
+    Linkage,
+    PackageKind,
+    Role,
+    Severity,
+    Tie,
+)
+from compliance.model.settings import Waiver
 
 
 @dataclass(frozen=True)
@@ -204,16 +130,6 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """One fact that names a library or its origin."""
-
-    kind: str
-    """`sha256`, `build-id`, `name-hash`, `code-bytes`, `debuglink`, `package-note`, `sbom`,
-    `declared`, `name`, `signature`, `version-resource`..."""
-    value: str
-
-
-@dataclass(frozen=True)
 class LicenseText:
     """A licence or copyright file. Its bytes are in the cache, under `sha256`."""
 
@@ -285,22 +201,6 @@ class Toolchain:
     version: str | None
     vendor: str | None
     files: int
-
-
-@dataclass(frozen=True)
-class Waiver:
-    """A named person's decision to accept a finding until a date."""
-
-    project: str
-    finding: str
-    reason: str
-    approver: str
-    expires: date
-    component: str | None = None
-    files: tuple[str, ...] = ()
-    versions: str | None = None
-    sha256: tuple[str, ...] = ()
-    platforms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,16 @@ class Compiler:
     vendor: str | None = None
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """One fact that names a library or its origin."""
+
+    kind: str
+    """`sha256`, `build-id`, `name-hash`, `code-bytes`, `debuglink`, `package-note`, `sbom`,
+    `declared`, `name`, `signature`, `version-resource`..."""
+    value: str
+
+
 class PackageNote(msgspec.Struct, frozen=True):
     """The `.note.package` section that a distribution's linker writes."""
 

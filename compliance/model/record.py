@@ -11,7 +11,8 @@ from datetime import datetime
 from compliance.base.codec import from_json
 from compliance.base.errors import FormatError
 from compliance.base.files import plain_name
-from compliance.model.assessment import Assessment, ImageName, PublishedSource, Waiver
+from compliance.model.assessment import Assessment, ImageName, PublishedSource
+from compliance.model.settings import Waiver
 
 SCHEMA = 1
 RECORD_SUFFIX = ".record.json"

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-from compliance.model.assessment import Code, Severity, Waiver
+from compliance.model.kinds import Code, Severity
 
 Seconds = Annotated[float, "seconds"]
 Url = Annotated[str, "URL"]
 """An address whose password, if it has one, is masked in all output."""
 UrlOrFolder = Annotated[str, "URL or folder"]
 """A `Url`, or a folder whose path starts from the configuration file."""
+PLACEHOLDER = "FILL IN"
+"""What a suggested table has where the user must give a value."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,22 @@ class SourceSettings:
     """OpenPGP public keys that are trusted to sign source packages."""
     profiles: tuple[Path, ...] = ()
     """Files that extend the distribution profiles."""
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """A named person's decision to accept a finding until a date."""
+
+    project: str
+    finding: str
+    reason: str
+    approver: str
+    expires: date
+    component: str | None = None
+    files: tuple[str, ...] = ()
+    versions: str | None = None
+    sha256: tuple[str, ...] = ()
+    platforms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import msgspec
 from compliance.catalog import Catalog
 from compliance.licenses import terms
 from compliance.licenses.phrases import FIXED, normalise
-from compliance.model.assessment import Component, InventoryFile, Linkage, Role
+from compliance.model.assessment import Component, InventoryFile
+from compliance.model.kinds import Linkage, Role
 from compliance.origins.subject import is_language_package
 
 _TERM = re.compile(r"(?!AND\b)(?<![\w.+:-])([\w.+:-]+)(?: WITH ([\w.+:-]+))?")

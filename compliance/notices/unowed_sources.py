@@ -9,7 +9,8 @@ import logging
 from typing import TYPE_CHECKING
 
 from compliance.base.errors import PublishWheelsError
-from compliance.model.assessment import Confidence, Distro, Origin, SourceFile
+from compliance.model.assessment import Distro, Origin, SourceFile
+from compliance.model.kinds import Confidence
 
 if TYPE_CHECKING:
     from compliance.images.interface import Image

@@ -16,17 +16,9 @@ from compliance.correspondence import Features, Sought, features_in
 from compliance.correspondence.words import name_key
 from compliance.ecosystems.build_sources.choice import Archive, Candidate, Choice
 from compliance.ecosystems.build_sources.sources import BuildSources, vendored_choices
-from compliance.model.assessment import (
-    Code,
-    Component,
-    Confidence,
-    Evidence,
-    Linkage,
-    Origin,
-    Role,
-    SourceFile,
-)
-from compliance.model.facts import BinaryKind, Format
+from compliance.model.assessment import Component, Origin, SourceFile
+from compliance.model.facts import BinaryKind, Evidence, Format
+from compliance.model.kinds import Code, Confidence, Linkage, Role
 from compliance.origins.components import with_terms
 from compliance.origins.source_check import sought_for
 from compliance.origins.subject import Problem, Trace, TracedFile

@@ -9,15 +9,8 @@ from compliance.correspondence import Verdict
 from compliance.ecosystems.declared import DeclaredSources
 from compliance.ecosystems.registry import Ecosystems
 from compliance.images.interface import Image
-from compliance.model.assessment import (
-    Code,
-    Confidence,
-    Correspondence,
-    Origin,
-    Package,
-    Source,
-    Tie,
-)
+from compliance.model.assessment import Correspondence, Origin, Package, Source
+from compliance.model.kinds import Code, Confidence, Tie
 from compliance.model.settings import DeclaredSource
 from compliance.origins.declarations import declared_origin
 from compliance.origins.source_check import SourceChecker

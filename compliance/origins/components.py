@@ -5,7 +5,9 @@ from dataclasses import replace
 from compliance import licenses
 from compliance.catalog import Catalog, Match
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import Component, Evidence, Linkage, Origin, Package
+from compliance.model.assessment import Component, Origin, Package
+from compliance.model.facts import Evidence
+from compliance.model.kinds import Linkage
 from compliance.origins.packages import Found
 
 

@@ -11,8 +11,9 @@ from compliance.catalog.scope import same_library
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
 from compliance.formats.binaries.authorship import BANNER, said
-from compliance.model.assessment import Component, Confidence, Linkage, Package
+from compliance.model.assessment import Component, Package
 from compliance.model.facts import NativeFile
+from compliance.model.kinds import Confidence, Linkage
 from compliance.model.settings import Declaration
 from compliance.origins.license_claims import fits_library
 from compliance.origins.namesakes import mainly_copyleft

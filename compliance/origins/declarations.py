@@ -8,7 +8,9 @@ from packageurl import PackageURL
 from compliance.catalog import Catalog
 from compliance.catalog.scope import same_library
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import Component, Confidence, Evidence, LicenseText, Origin
+from compliance.model.assessment import Component, LicenseText, Origin
+from compliance.model.facts import Evidence
+from compliance.model.kinds import Confidence
 from compliance.model.settings import Declaration, DeclaredSource
 from compliance.net.cache import Cache
 from compliance.origins.components import with_terms

@@ -8,8 +8,8 @@ from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems
 from compliance.formats.languages.golang import STANDARD_LIBRARY
-from compliance.model.assessment import Evidence, Linkage, PackageKind
-from compliance.model.facts import Artifact, EmbeddedPackage, Format, NativeFile
+from compliance.model.facts import Artifact, EmbeddedPackage, Evidence, Format, NativeFile
+from compliance.model.kinds import Linkage, PackageKind
 from compliance.origins.embedded_claims import unmatched_claims
 from compliance.origins.embedded_crates import Crates
 from compliance.origins.embedded_packages import (

@@ -11,17 +11,17 @@ from packaging.utils import canonicalize_name
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import (
-    LANGUAGE_KINDS,
-    Component,
-    Confidence,
+from compliance.model.assessment import Component, Origin
+from compliance.model.facts import (
+    Artifact,
+    BinaryFacts,
+    BinaryKind,
     Evidence,
-    Linkage,
-    Origin,
-    PackageKind,
-    Role,
+    Format,
+    NativeFile,
+    Statement,
 )
-from compliance.model.facts import Artifact, BinaryFacts, BinaryKind, Format, NativeFile, Statement
+from compliance.model.kinds import LANGUAGE_KINDS, Confidence, Linkage, PackageKind, Role
 from compliance.origins.components import with_terms
 from compliance.origins.embedded_packages import (
     OWN_DOCUMENTS,

@@ -14,8 +14,9 @@ from compliance.catalog.names import parse_name
 from compliance.ecosystems.releases import Release
 from compliance.formats.languages.cargo import LOCK
 from compliance.formats.languages.rust import AUDITABLE
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
 from compliance.model.facts import EmbeddedPackage, LockFile, NativeFile, Statement
+from compliance.model.kinds import PackageKind
 from compliance.origins.embedded_packages import Sighting, StatedPackages, key_of
 
 # The standard library is built from these, so they appear in paths and in no list of the project.

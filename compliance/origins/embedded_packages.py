@@ -12,18 +12,9 @@ from compliance.base.urls import is_web_url
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems
 from compliance.formats.languages.rust import PATH
-from compliance.model.assessment import (
-    LANGUAGE_KINDS,
-    OWN_SOURCE,
-    Component,
-    Confidence,
-    Evidence,
-    Linkage,
-    Origin,
-    Package,
-    PackageKind,
-)
-from compliance.model.facts import EmbeddedPackage, LockFile, Statement
+from compliance.model.assessment import Component, Origin, Package
+from compliance.model.facts import EmbeddedPackage, Evidence, LockFile, Statement
+from compliance.model.kinds import LANGUAGE_KINDS, OWN_SOURCE, Confidence, Linkage, PackageKind
 from compliance.origins.components import with_terms
 from compliance.origins.subject import Trace
 

@@ -19,17 +19,9 @@ from compliance.ecosystems.languages import Registries
 from compliance.ecosystems.releases import Release, ReleaseSource, key_of
 from compliance.formats.languages.golang import STANDARD_LIBRARY
 from compliance.formats.languages.rust import PATH
-from compliance.model.assessment import (
-    BUILD_ONLY,
-    Code,
-    Correspondence,
-    Evidence,
-    Linkage,
-    Package,
-    PackageKind,
-    Tie,
-)
-from compliance.model.facts import Artifact, NativeFile
+from compliance.model.assessment import Correspondence, Package
+from compliance.model.facts import Artifact, Evidence, NativeFile
+from compliance.model.kinds import BUILD_ONLY, Code, Linkage, PackageKind, Tie
 from compliance.net.cache import Cache
 from compliance.origins.components import with_terms
 from compliance.origins.embedded_crates import unlinked_crates

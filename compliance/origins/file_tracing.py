@@ -6,8 +6,9 @@ from dataclasses import replace
 from compliance.catalog import Catalog
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import Component, Evidence, Linkage, Role
-from compliance.model.facts import BinaryKind, Format
+from compliance.model.assessment import Component
+from compliance.model.facts import BinaryKind, Evidence, Format
+from compliance.model.kinds import Linkage, Role
 from compliance.model.settings import Declaration
 from compliance.origins.components import catalogued, packaged
 from compliance.origins.conflicts import Conflicts

@@ -8,8 +8,9 @@ from pathlib import Path
 from compliance.artifacts.nested import open_nested
 from compliance.base.limits import MIB, Limits
 from compliance.catalog import Catalog
-from compliance.model.assessment import Component, Evidence, Linkage
-from compliance.model.facts import Format, NativeFile
+from compliance.model.assessment import Component
+from compliance.model.facts import Evidence, Format, NativeFile
+from compliance.model.kinds import Linkage
 from compliance.origins.declarations import declared_origin
 from compliance.origins.subject import Trace, TracedFile
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from compliance.images.hand_built import hand_built
 from compliance.images.interface import Image
-from compliance.model.assessment import Evidence
+from compliance.model.facts import Evidence
 from compliance.model.settings import Declaration, DeclaredSource
 from compliance.net.cache import Cache
 from compliance.origins.subject import Trace

@@ -5,8 +5,9 @@ import re
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 
-from compliance.model.assessment import InventoryFile, Role, Toolchain
+from compliance.model.assessment import InventoryFile, Toolchain
 from compliance.model.facts import Compiler, NativeFile
+from compliance.model.kinds import Role
 from compliance.origins.subject import TracedFile
 
 _LONGEST_CHAIN = 12

@@ -8,7 +8,8 @@ from compliance.base.errors import InputError, SourceInvalidError
 from compliance.ecosystems.registry import Ecosystems
 from compliance.images.interface import Image
 from compliance.images.store import ImageStore
-from compliance.model.assessment import Code, Package, Severity, Source
+from compliance.model.assessment import Package, Source
+from compliance.model.kinds import Code, Severity
 from compliance.model.settings import PolicySettings
 from compliance.origins.collect import Collector
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from compliance.licenses.expression import families
-from compliance.model.assessment import Component, Evidence
+from compliance.model.assessment import Component
+from compliance.model.facts import Evidence
 from compliance.origins.components import with_terms
 from compliance.origins.project_names import ProjectNames, words_of
 from compliance.origins.subject import Trace, TracedFile

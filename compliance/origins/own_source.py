@@ -7,17 +7,9 @@ from pathlib import Path
 from compliance.base.limits import Limits
 from compliance.catalog.scope import Project
 from compliance.correspondence import Features, Scope, Search, Sought, compare, features_in
-from compliance.model.assessment import (
-    Code,
-    Component,
-    Correspondence,
-    InventoryFile,
-    Role,
-    Source,
-    SourceFile,
-    Tie,
-)
+from compliance.model.assessment import Component, Correspondence, InventoryFile, Source, SourceFile
 from compliance.model.facts import Artifact, ArtifactKind, BinaryKind, Format, NativeFile
+from compliance.model.kinds import Code, Role, Tie
 from compliance.model.settings import Declarations, DeclaredSource
 from compliance.origins.collect import Collector
 from compliance.origins.subject import Problem, is_language_package

@@ -13,8 +13,8 @@ from compliance.catalog.schema import name_key
 from compliance.catalog.scope import Project
 from compliance.correspondence import Scope, Sought, compare, features_in
 from compliance.formats.binaries.authorship import BANNER, COPYRIGHT, PREFIX, said
-from compliance.model.assessment import Evidence, Role
-from compliance.model.facts import BinaryKind, Compiler, Format, NativeFile
+from compliance.model.facts import BinaryKind, Compiler, Evidence, Format, NativeFile
+from compliance.model.kinds import Role
 from compliance.origins.project_names import ProjectNames, names_a_holder, words_of
 from compliance.origins.subject import Mark, TracedFile
 

@@ -9,8 +9,9 @@ from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
 from compliance.images.interface import Image, PackagedFile
 from compliance.images.store import ImageStore, Opened
-from compliance.model.assessment import Confidence, Evidence, Package
-from compliance.model.facts import Artifact, BinaryKind, Format
+from compliance.model.assessment import Package
+from compliance.model.facts import Artifact, BinaryKind, Evidence, Format
+from compliance.model.kinds import Confidence
 from compliance.model.settings import Declaration
 from compliance.net.cache import Cache
 from compliance.origins.image_builds import recipe_of

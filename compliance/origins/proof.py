@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from compliance.images.interface import PackagedFile
-from compliance.model.assessment import Evidence
+from compliance.model.facts import Evidence
 from compliance.origins.subject import Subject
 
 

@@ -7,17 +7,9 @@ from compliance.base.limits import Limits
 from compliance.catalog import Catalog
 from compliance.catalog.names import parse_name
 from compliance.correspondence import Features, Scope, Search, Sought, Verdict, compare, features_in
-from compliance.model.assessment import (
-    LANGUAGE_KINDS,
-    Component,
-    Correspondence,
-    Linkage,
-    PackageKind,
-    Source,
-    SourceFile,
-    Tie,
-)
+from compliance.model.assessment import Component, Correspondence, Source, SourceFile
 from compliance.model.facts import Format, NativeFile
+from compliance.model.kinds import LANGUAGE_KINDS, Linkage, PackageKind, Tie
 from compliance.net.cache import Cache
 
 Library = tuple[NativeFile, Component]

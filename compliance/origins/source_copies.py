@@ -15,7 +15,8 @@ from compliance.base.limits import Limits
 from compliance.ecosystems.interface import Identity
 from compliance.ecosystems.registry import Ecosystems
 from compliance.formats.archives.members import open_members
-from compliance.model.assessment import PackageKind, SourceFile
+from compliance.model.assessment import SourceFile
+from compliance.model.kinds import PackageKind
 from compliance.net.cache import Cache
 
 _KIND = "opened-sources"

@@ -7,16 +7,9 @@ from compliance.catalog.names import parse_name
 from compliance.correspondence.words import name_key
 from compliance.ecosystems.interface import Identity
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import (
-    LANGUAGE_KINDS,
-    Component,
-    Linkage,
-    Origin,
-    Package,
-    PackageKind,
-    SourceFile,
-)
+from compliance.model.assessment import Component, Origin, Package, SourceFile
 from compliance.model.facts import NativeFile
+from compliance.model.kinds import LANGUAGE_KINDS, Linkage, PackageKind
 from compliance.origins.source_copies import Opened
 
 OpenedFiles = Mapping[SourceFile, Opened]

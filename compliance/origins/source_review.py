@@ -19,8 +19,9 @@ from compliance.catalog.scope import Project
 from compliance.correspondence import Features, Found, Scope, Search, Sought, features_in, judge
 from compliance.ecosystems.golang.registry import check_module, zip_name
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import Component, Correspondence, Package, PackageKind, SourceFile
+from compliance.model.assessment import Component, Correspondence, Package, SourceFile
 from compliance.model.facts import NativeFile
+from compliance.model.kinds import PackageKind
 from compliance.net.cache import Cache
 from compliance.origins.source_check import sought_for
 from compliance.origins.source_copies import SourceCopies

@@ -12,8 +12,9 @@ from dataclasses import dataclass, field, replace
 from compliance.catalog import Catalog
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import LANGUAGE_KINDS, Distro, Evidence, Package
-from compliance.model.facts import Format, Statement
+from compliance.model.assessment import Distro, Package
+from compliance.model.facts import Evidence, Format, Statement
+from compliance.model.kinds import LANGUAGE_KINDS
 from compliance.origins.subject import Subject
 
 _OWN_DOCUMENTS = "/sboms/publish-wheels."

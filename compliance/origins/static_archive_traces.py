@@ -9,8 +9,9 @@ from compliance.catalog.names import parse_name
 from compliance.catalog.scope import same_library
 from compliance.ecosystems.registry import Ecosystems
 from compliance.images.interface import Image
-from compliance.model.assessment import Component, Confidence, Evidence, Linkage, Package
-from compliance.model.facts import BinaryFacts, BinaryKind, Format, NativeFile
+from compliance.model.assessment import Component, Package
+from compliance.model.facts import BinaryFacts, BinaryKind, Evidence, Format, NativeFile
+from compliance.model.kinds import Confidence, Linkage
 from compliance.origins.components import catalogued, packaged
 from compliance.origins.image_builds import with_recipe
 from compliance.origins.packages import Found, PackageFinder

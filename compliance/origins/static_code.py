@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from compliance.catalog import Catalog
 from compliance.catalog.scope import same_library
-from compliance.model.assessment import Component, Linkage
+from compliance.model.assessment import Component
+from compliance.model.kinds import Linkage
 from compliance.model.settings import Declaration
 from compliance.origins.components import catalogued
 from compliance.origins.conflicts import Conflicts

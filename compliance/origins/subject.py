@@ -8,8 +8,9 @@ import msgspec
 from compliance.catalog import Catalog, Match
 from compliance.catalog.names import LibraryName, parse_name
 from compliance.images.interface import Image
-from compliance.model.assessment import LANGUAGE_KINDS, Code, Component, Evidence, Role
-from compliance.model.facts import NativeFile
+from compliance.model.assessment import Component
+from compliance.model.facts import Evidence, NativeFile
+from compliance.model.kinds import LANGUAGE_KINDS, Code, Role
 from compliance.model.settings import Declaration
 
 

@@ -9,8 +9,9 @@ from compliance.catalog.scope import Project
 from compliance.licenses import terms
 from compliance.licenses.combination import UNKNOWN, Clash, Part, Verdict, judge, wants_source
 from compliance.licenses.expression import Expression, License, combine, licenses_in, parse
-from compliance.model.assessment import Code, Component, Linkage, Role
+from compliance.model.assessment import Component
 from compliance.model.facts import BinaryKind, Format
+from compliance.model.kinds import Code, Linkage, Role
 from compliance.origins.subject import TracedFile
 from compliance.policy import fixes
 from compliance.policy.findings import Observation

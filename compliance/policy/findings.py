@@ -10,16 +10,9 @@ from compliance.base.wording import count
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import (
-    Code,
-    Component,
-    Linkage,
-    Origin,
-    PackageKind,
-    Role,
-    Severity,
-)
+from compliance.model.assessment import Component, Origin
 from compliance.model.facts import Artifact, BinaryKind, Format, NativeFile
+from compliance.model.kinds import Code, Linkage, PackageKind, Role, Severity
 from compliance.notices.check import MissingNotice
 from compliance.origins.subject import (
     Claim,

@@ -8,10 +8,11 @@ from datetime import date, timedelta
 
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Code, Component, Linkage
+from compliance.model.assessment import Component
 from compliance.model.facts import Format
+from compliance.model.kinds import Code, Linkage
+from compliance.model.settings import PLACEHOLDER
 
-PLACEHOLDER = "FILL IN"
 _SOURCES = f'sources = [{{ url = "{PLACEHOLDER}", sha256 = "{PLACEHOLDER}" }}]'
 _GCC_RUNTIMES = ("libgfortran", "libquadmath", "libgomp", "libstdc++", "libgcc", "libatomic")
 _GCC_BUILDS = {

@@ -12,8 +12,8 @@ from compliance.catalog.scope import Project
 from compliance.licenses.expression import License, family, licenses_in, parse
 from compliance.licenses.mentions import NON_COMMERCIAL, Mention, license_sections, mentions
 from compliance.licenses.phrases import LicenseWording, normalise
-from compliance.model.assessment import Code, Role
 from compliance.model.facts import Artifact, BinaryKind, EmbeddedText, Format
+from compliance.model.kinds import Code, Role
 from compliance.origins.subject import TracedFile
 from compliance.policy import fixes
 from compliance.policy.findings import Observation

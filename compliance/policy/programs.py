@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
-from compliance.model.assessment import Role
 from compliance.model.facts import BinaryKind, Format
+from compliance.model.kinds import Role
 from compliance.origins.inventory import links_of
 from compliance.origins.subject import TracedFile
 

@@ -6,14 +6,9 @@ from dataclasses import replace
 from compliance import licenses
 from compliance.base.errors import InputError
 from compliance.catalog import Catalog
-from compliance.model.assessment import (
-    Assessment,
-    Component,
-    Confidence,
-    Linkage,
-    Role,
-)
+from compliance.model.assessment import Assessment, Component
 from compliance.model.facts import Artifact, BinaryFacts, BinaryKind, Format, NativeFile
+from compliance.model.kinds import Confidence, Linkage, Role
 from compliance.origins.components import with_terms
 from compliance.origins.conflicts import MARKS
 from compliance.origins.subject import Trace, TracedFile, is_language_package, subject_of

@@ -10,7 +10,8 @@ import tomli
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import Project, matches_file
 from compliance.model.assessment import Assessment, Finding, InventoryFile
-from compliance.policy.fixes import PLACEHOLDER, comment, tables_in
+from compliance.model.settings import PLACEHOLDER
+from compliance.policy.fixes import comment, tables_in
 
 _SCOPE = re.compile(r"^(platforms|files|sha256) = \[(.*)\]\n?", re.MULTILINE)
 _HEAD = (

@@ -5,7 +5,7 @@ from datetime import date
 
 from compliance.base.wording import count
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Code
+from compliance.model.kinds import Code
 from compliance.origins.subject import TracedFile
 from compliance.policy import fixes
 from compliance.policy.findings import Observation, some, unlicensed_packages

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from compliance.base.wording import count
-from compliance.model.assessment import Assessment, Code, Finding, Waiver
+from compliance.model.assessment import Assessment, Finding
+from compliance.model.kinds import Code
+from compliance.model.settings import Waiver
 
 SOON = timedelta(days=30)
 _MOST_NAMED = 6

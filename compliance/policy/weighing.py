@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from compliance.base.clock import Clock
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project, matches_file, same_library
-from compliance.model.assessment import Assessment, Code, Finding, InventoryFile, Severity, Waiver
+from compliance.model.assessment import Assessment, Finding, InventoryFile
 from compliance.model.facts import Artifact, ArtifactKind, NativeFile
-from compliance.model.settings import PolicySettings
+from compliance.model.kinds import Code, Severity
+from compliance.model.settings import PolicySettings, Waiver
 from compliance.origins.inventory import chains_of
 from compliance.origins.subject import TracedFile
 from compliance.policy.compatibility import observe_conflicts, settle

@@ -9,8 +9,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from compliance import licenses
 from compliance.base.errors import InputError
-from compliance.model.assessment import Code, Severity, Waiver
-from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings
+from compliance.model.kinds import Code, Severity
+from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings, Waiver
 from publish.config.document import Keys
 from publish.config.values import BadValueError, choice
 

@@ -15,8 +15,7 @@ from compliance.base.limits import Size
 from compliance.base.redaction import keep_url_secret
 from compliance.base.urls import is_url
 from compliance.images.references import anchored
-from compliance.model.settings import Seconds, Url, UrlOrFolder
-from compliance.policy.fixes import PLACEHOLDER
+from compliance.model.settings import PLACEHOLDER, Seconds, Url, UrlOrFolder
 from publish.config.document import Keys, plain_key
 from publish.settings import ImageReference, IndexLocation, PathPattern
 

@@ -13,8 +13,9 @@ from compliance.documents.sbom.copyrights import packaged_copyrights
 from compliance.documents.sbom.cyclonedx import as_cyclonedx
 from compliance.documents.sbom.spdx import as_spdx
 from compliance.documents.sources_tar import write_sources_tar
-from compliance.model.assessment import Assessment, Checked, Code, Severity, SourceFile
+from compliance.model.assessment import Assessment, Checked, SourceFile
 from compliance.model.facts import ArtifactKind
+from compliance.model.kinds import Code, Severity
 from compliance.origins.named_packages import installed_sources
 from publish.index.documents import SBOM_SUFFIX, SPDX_SUFFIX
 from publish.jobs.embedding import refuse_same_names, served_at

@@ -8,8 +8,9 @@ from pathlib import Path
 from compliance.base.errors import InputError
 from compliance.documents.privacy import Privacy
 from compliance.ecosystems.declared import SourceGuard
-from compliance.model.assessment import Assessment, Checked, Code
+from compliance.model.assessment import Assessment, Checked
 from compliance.model.facts import ArtifactKind
+from compliance.model.kinds import Code
 from publish.destinations.interface import Destination, Outcome
 from publish.index.release import Release, group_releases
 from publish.jobs.inputs import find_inputs, release_of_archives

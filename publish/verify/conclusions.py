@@ -11,8 +11,9 @@ from compliance import licenses
 from compliance.base.wording import count
 from compliance.catalog import Catalog
 from compliance.catalog.scope import same_library
-from compliance.model.assessment import Assessment, Code, Component, InventoryFile, Linkage, Role
+from compliance.model.assessment import Assessment, Component, InventoryFile
 from compliance.model.facts import Artifact, ArtifactKind, Format
+from compliance.model.kinds import Code, Linkage, Role
 from compliance.model.record import Record
 from compliance.origins.subject import is_language_package
 from compliance.policy import recheck

@@ -8,8 +8,8 @@ from packaging.utils import canonicalize_name
 from compliance.base.files import sha256_of
 from compliance.ecosystems.registry import Ecosystems
 from compliance.formats.archives.members import ARCHIVE_NAME
-from compliance.model.assessment import Code, Role
 from compliance.model.facts import Artifact, ArtifactKind, Format, NativeFile
+from compliance.model.kinds import Code, Role
 from compliance.model.record import Record
 from compliance.policy.findings import lacking_package
 from compliance.policy.recheck import is_static

@@ -18,17 +18,13 @@ from compliance.model.assessment import (
     Assessment,
     Checked,
     Component,
-    Confidence,
     Distro,
-    Evidence,
     ImageName,
     InventoryFile,
     LicenseText,
     Origin,
     Package,
-    PackageKind,
     PublishedSource,
-    Role,
     SourceFile,
     Toolchain,
 )
@@ -38,10 +34,12 @@ from compliance.model.facts import (
     BinaryFacts,
     Compiler,
     EmbeddedText,
+    Evidence,
     Format,
     Metadata,
     NativeFile,
 )
+from compliance.model.kinds import Confidence, PackageKind, Role
 from tests.support.wheels import make_wheel
 
 GCC_RUNTIME = "GPL-3.0-or-later WITH GCC-exception-3.1"

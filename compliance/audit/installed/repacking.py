@@ -12,8 +12,8 @@ from compliance.audit.installed.project import InstalledFile, InstalledProject, 
 from compliance.audit.installed.record import encoded
 from compliance.base.files import CHUNK
 from compliance.base.limits import Limits
-from compliance.model.assessment import Code, Severity
 from compliance.model.facts import Artifact
+from compliance.model.kinds import Code, Severity
 from compliance.net.cache import Cache
 from compliance.net.http import Http
 from compliance.net.simple_api import IndexFile, SimpleIndex

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from compliance.audit.result import Audit, Availability, Verdict
 from compliance.base.wording import count
-from compliance.model.assessment import Confidence
+from compliance.model.kinds import Confidence
 
 QUESTIONS = {
     "source": "Is the exact source of each copyleft library available?",

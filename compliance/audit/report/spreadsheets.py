@@ -12,7 +12,8 @@ from compliance.audit.result import Audit, AuditedWheel
 from compliance.audit.verdicts import question_of
 from compliance.base.files import atomic_write
 from compliance.documents.plain.license_names import license_name
-from compliance.model.assessment import Code, Component, Finding
+from compliance.model.assessment import Component, Finding
+from compliance.model.kinds import Code
 
 _Row = Iterable[str | int | date | None]
 

@@ -91,15 +91,17 @@ class Table:
 
     def find(self, texts: Iterable[bytes]) -> Iterator[Row]:
         """Yield the rows of those texts that the table has."""
-        starts, find = self._starts, self._tags.find
+        starts, tags = self._starts, self._tags
         for text in texts:
             crc = crc32(text)
             bucket = crc >> 16
-            at = find(crc & 0xFF, starts[bucket], starts[bucket + 1])
-            while at >= 0:
-                if self._checks[at] == crc & 0xFF00 | len(text) & 0xFF:
+            # Nineteen texts in twenty end here.
+            if crc & 0xFF not in tags[starts[bucket] : starts[bucket + 1]]:
+                continue
+            check = crc & 0xFF00 | len(text) & 0xFF
+            for at in range(starts[bucket], min(starts[bucket + 1], len(tags))):
+                if tags[at] == crc & 0xFF and self._checks[at] == check:
                     yield Row(text, self._owners[at], self._bands[at])
-                at = find(crc & 0xFF, at + 1, starts[bucket + 1])
 
     def entry(self, number: int) -> Entry:
         """Return the entry that a row names as its owner."""
@@ -142,8 +144,6 @@ def encode(entries: Sequence[Entry], rows: Iterable[Row]) -> bytes:
 
 
 def _numbers(kind: Literal["H", "I"], data: memoryview) -> Sequence[int]:
-    if sys.byteorder == "little":
-        return data.cast(kind)
     numbers = array(kind)
     numbers.frombytes(data)
     return _little(numbers)

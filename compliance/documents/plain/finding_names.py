@@ -3,7 +3,7 @@
 import re
 
 from compliance.documents.plain.license_names import without_references
-from compliance.model.assessment import Code
+from compliance.model.kinds import Code
 
 _FINDINGS: dict[str, tuple[str, str]] = {
     Code.SOURCE_MISSING: (

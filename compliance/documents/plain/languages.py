@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from compliance.base.wording import count
-from compliance.model.assessment import Component, PackageKind
+from compliance.model.assessment import Component
+from compliance.model.kinds import PackageKind
 
 FOLD_FROM = 6
 """This many packages that ask for nothing but a notice are folded away."""

@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from compliance.model.assessment import Confidence, Correspondence, Tie
+from compliance.model.assessment import Correspondence
+from compliance.model.kinds import Confidence, Tie
 
 
 class Proof(StrEnum):

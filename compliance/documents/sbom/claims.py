@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from packageurl import PackageURL
 from packaging.utils import canonicalize_name
 
-from compliance.model.assessment import LANGUAGE_KINDS, Assessment, Component
+from compliance.model.assessment import Assessment, Component
 from compliance.model.facts import Statement
+from compliance.model.kinds import LANGUAGE_KINDS
 from compliance.notices.own_files import is_own_document
 
 Place = tuple[str, str]

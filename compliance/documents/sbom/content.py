@@ -20,15 +20,13 @@ from compliance.model.assessment import (
     Checked,
     Component,
     Correspondence,
-    Evidence,
     ImageName,
     InventoryFile,
-    Linkage,
     Package,
     PublishedSource,
-    Role,
 )
-from compliance.model.facts import ArtifactKind
+from compliance.model.facts import ArtifactKind, Evidence
+from compliance.model.kinds import Linkage, Role
 
 ROOT = "artifact"
 PATCHED = "A repair tool copied this file in, and patched its name and its links."

@@ -37,7 +37,8 @@ from compliance import TOOL_NAME, __version__
 from compliance.base.codec import to_json
 from compliance.documents.sbom.content import BLIND_SPOTS, PATCHED, ROOT, Part, Sbom
 from compliance.documents.sbom.locations import SourceLocation, escaped
-from compliance.model.assessment import Confidence, Evidence
+from compliance.model.facts import Evidence
+from compliance.model.kinds import Confidence
 
 _HEADER = {
     "$schema": "http://cyclonedx.org/schema/bom-1.6.schema.json",

@@ -4,7 +4,8 @@ import re
 
 from compliance.catalog import Catalog
 from compliance.ecosystems.base import with_epoch
-from compliance.model.assessment import LANGUAGE_KINDS, Component, Package
+from compliance.model.assessment import Component, Package
+from compliance.model.kinds import LANGUAGE_KINDS
 
 # What a distribution adds to the version of a source that it has repacked.
 _REPACKED = re.compile(r"[.+~](dfsg|ds|repack).*")

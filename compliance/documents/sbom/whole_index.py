@@ -11,7 +11,8 @@ from compliance.documents.sbom.content import ROOT, Part, Sbom, artifact_part, l
 from compliance.documents.sbom.identity import system_package
 from compliance.documents.sbom.locations import SourceLocator
 from compliance.ecosystems.registry import Ecosystems
-from compliance.model.assessment import Assessment, Component, InventoryFile, Role
+from compliance.model.assessment import Assessment, Component, InventoryFile
+from compliance.model.kinds import Role
 
 # The details that are true of a build, whichever wheel holds it.
 _OF_THE_BUILD = ("library", "library-version", "package", "upstream-supplier")

@@ -12,8 +12,9 @@ from compliance.catalog.schema import name_key
 from compliance.documents.sbom.identity import is_native, library_version, system_package
 from compliance.documents.search.versions import VersionRange
 from compliance.ecosystems.base import with_epoch
-from compliance.model.assessment import LANGUAGE_KINDS, Assessment, Component, PackageKind
+from compliance.model.assessment import Assessment, Component
 from compliance.model.facts import ArtifactKind
+from compliance.model.kinds import LANGUAGE_KINDS, PackageKind
 
 NATIVE = "native"
 _KINDS = "|".join((NATIVE, *LANGUAGE_KINDS))

@@ -6,7 +6,8 @@ from packageurl import PackageURL
 
 from compliance.ecosystems.base import BaseEcosystem
 from compliance.ecosystems.distro_purls import distro_purl, source_qualifier
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
+from compliance.model.kinds import PackageKind
 
 _NAME_AND_BUILD = re.compile(r"(.+)-(\d[^-]*-r\d+)")
 

@@ -1,7 +1,7 @@
 """How Rust crates are named."""
 
 from compliance.ecosystems.base import LanguageEcosystem
-from compliance.model.assessment import PackageKind
+from compliance.model.kinds import PackageKind
 
 
 class CargoEcosystem(LanguageEcosystem):

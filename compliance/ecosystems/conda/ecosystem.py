@@ -5,7 +5,8 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from compliance.ecosystems.base import BaseEcosystem
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
+from compliance.model.kinds import PackageKind
 
 _ARCHIVE = re.compile(r"(?:^|/)(([\w.+!-]+)\.(?:conda|tar\.bz2))$")
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from compliance.ecosystems.base import BaseEcosystem, with_epoch
 from compliance.ecosystems.distro_purls import distro_purl, source_qualifier
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
+from compliance.model.kinds import PackageKind
 
 _ABI_TRANSITION = re.compile(r"(?<=\d)(t64|v5)$")
 # An update to a stable release names it: `3.0.13-1~deb12u1`, `10.5.0-1ubuntu1~20.04`.

@@ -15,7 +15,8 @@ from compliance.ecosystems.interface import LARGEST_RECIPE, Examined, Identity
 from compliance.formats import openpgp
 from compliance.formats.debian.control import Dsc, is_signed, parse_dsc, same_version
 from compliance.images.interface import Image
-from compliance.model.assessment import Package, PackageKind, Source, SourceFile
+from compliance.model.assessment import Package, Source, SourceFile
+from compliance.model.kinds import PackageKind
 from compliance.net.cache import Cache
 from compliance.net.download import Downloader, WantedFile
 from compliance.net.http import Http

@@ -1,7 +1,8 @@
 """How Go modules are named."""
 
 from compliance.ecosystems.base import LanguageEcosystem
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
+from compliance.model.kinds import PackageKind
 
 
 class GoEcosystem(LanguageEcosystem):

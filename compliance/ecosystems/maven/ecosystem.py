@@ -1,7 +1,7 @@
 """How Maven artifacts are named."""
 
 from compliance.ecosystems.base import LanguageEcosystem
-from compliance.model.assessment import PackageKind
+from compliance.model.kinds import PackageKind
 
 
 class MavenEcosystem(LanguageEcosystem):

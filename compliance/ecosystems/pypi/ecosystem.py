@@ -5,7 +5,8 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from compliance.ecosystems.base import LanguageEcosystem
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
+from compliance.model.kinds import PackageKind
 
 
 class PypiEcosystem(LanguageEcosystem):

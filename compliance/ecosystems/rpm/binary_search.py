@@ -20,7 +20,8 @@ from compliance.ecosystems.rpm.profiles import Profiles, binary_urls
 from compliance.ecosystems.rpm.repositories import Repositories, usual_urls
 from compliance.ecosystems.rpm.verification import Verifier
 from compliance.images.interface import Image
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 from compliance.net.cache import Cache
 from compliance.net.download import Downloader, Mirrors, WantedFile
 

@@ -7,8 +7,9 @@ from compliance.ecosystems.base import BaseEcosystem
 from compliance.ecosystems.distro_purls import distro_purl
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.rpm.profiles import Profiles
-from compliance.model.assessment import Evidence, Package, PackageKind
-from compliance.model.facts import NativeFile
+from compliance.model.assessment import Package
+from compliance.model.facts import Evidence, NativeFile
+from compliance.model.kinds import PackageKind
 
 # From EL8 on: libgomp.so.1.0.0-8.5.0-28.el8_10.alma.1.x86_64.debug
 _VERSIONED_DEBUGLINK = re.compile(r".+-(?P<build>\d[^-]*-[^-]+)\.(?P<arch>[a-z]\w+)\.debug")

@@ -25,8 +25,9 @@ from compliance.ecosystems.rpm.verification import Verifier
 from compliance.formats.rpm.header import split_source_rpm
 from compliance.formats.rpm.package_file import read_package_file
 from compliance.images.interface import Image, PackagedFile
-from compliance.model.assessment import Package, PackageKind, Source
+from compliance.model.assessment import Package, Source
 from compliance.model.facts import NativeFile
+from compliance.model.kinds import PackageKind
 from compliance.net.cache import Cache
 from compliance.net.download import Downloader, WantedFile
 from compliance.net.http import Http

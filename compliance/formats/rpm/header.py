@@ -15,7 +15,8 @@ from rpmfile.errors import RPMError  # type: ignore[import-untyped]
 from rpmfile.headers import get_headers  # type: ignore[import-untyped]
 
 from compliance.base.errors import FormatError
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 
 MAGIC = b"\x8e\xad\xe8\x01\0\0\0\0"
 COUNTS = struct.Struct(">II")

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from compliance.images.databases.records import Installed, RecordedFile
 from compliance.images.tree import Tree
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 
 _DATABASES = ("/lib/apk/db/installed", "/usr/lib/apk/db/installed")
 _ALGORITHMS = {"1": "sha1", "2": "sha256"}

@@ -14,7 +14,8 @@ from compliance.base.redaction import public_url
 from compliance.base.urls import is_web_url
 from compliance.images.databases.records import Installed, RecordedFile
 from compliance.images.tree import Tree
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from compliance.formats.debian.deb822 import paragraphs
 from compliance.images.databases.records import Installed, RecordedFile
 from compliance.images.tree import Tree
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 
 _FOLDER = "/var/lib/dpkg"
 _SUMS = ".md5sums"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from compliance.base.wording import count
-from compliance.model.assessment import Assessment, Finding, Waiver
+from compliance.model.assessment import Assessment, Finding
+from compliance.model.settings import Waiver
 from compliance.policy.fixes import tables_in
 from compliance.policy.waivers import waiver_warnings
 from publish.cli.terminal import one_line

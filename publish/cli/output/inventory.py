@@ -7,16 +7,9 @@ from collections.abc import Sequence
 
 from compliance.base.wording import count
 from compliance.licenses import terms
-from compliance.model.assessment import (
-    Assessment,
-    Component,
-    Confidence,
-    Linkage,
-    PackageKind,
-    Role,
-    Toolchain,
-)
+from compliance.model.assessment import Assessment, Component, Toolchain
 from compliance.model.facts import ArtifactKind, Format
+from compliance.model.kinds import Confidence, Linkage, PackageKind, Role
 from publish.cli.output import findings
 from publish.cli.output.tables import aligned
 from publish.cli.terminal import one_line

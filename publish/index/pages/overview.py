@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from compliance.documents.plain.languages import language_noun
 from compliance.documents.plain.proof import Proof, proof_of
-from compliance.model.assessment import Confidence, Finding, Linkage, PublishedSource
+from compliance.model.assessment import Finding, PublishedSource
+from compliance.model.kinds import Confidence, Linkage
 from compliance.model.record import Record
 
 Row = TypeVar("Row", bound=Hashable)

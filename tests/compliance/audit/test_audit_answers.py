@@ -20,17 +20,14 @@ from compliance.audit.result import (
 )
 from compliance.model.assessment import (
     Component,
-    Confidence,
     Correspondence,
     Finding,
     Origin,
     Package,
-    PackageKind,
     PublishedSource,
-    Severity,
-    Tie,
-    Waiver,
 )
+from compliance.model.kinds import Confidence, PackageKind, Severity, Tie
+from compliance.model.settings import Waiver
 from tests.support.browser import chromium, console_errors
 
 DIGEST = "ab" * 32

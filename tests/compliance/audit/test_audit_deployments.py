@@ -12,7 +12,7 @@ from compliance.audit.locks.machine import LockOptions
 from compliance.audit.targets import is_image
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
-from compliance.model.assessment import Waiver
+from compliance.model.settings import Waiver
 from tests.support import images
 from tests.support.audits import bundling_wheel, library, package_note
 from tests.support.command import publish_wheels

@@ -7,8 +7,7 @@ from datetime import date
 import pytest
 
 from compliance.audit import summary, write_outputs
-from compliance.model.assessment import Waiver
-from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings
+from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings, Waiver
 from tests.support.assessments import tarball
 from tests.support.audits import bundling_wheel, codes, package_note, wheel_with_texts
 from tests.support.example import EXAMPLES

@@ -8,8 +8,7 @@ import pytest
 from selenium.webdriver.support.select import Select
 
 from compliance.audit import write_outputs
-from compliance.model.assessment import Waiver
-from compliance.model.settings import Declaration
+from compliance.model.settings import Declaration, Waiver
 from tests.support.audits import bundling_wheel, library, package_note
 from tests.support.browser import chromium, console_errors, emulate
 from tests.support.wheels import make_wheel

@@ -9,8 +9,8 @@ import pytest
 from compliance.audit import summary, wheel_reader
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
-from compliance.model.assessment import Code, Severity, Waiver
-from compliance.model.settings import Declaration
+from compliance.model.kinds import Code, Severity
+from compliance.model.settings import Declaration, Waiver
 from tests.support.audits import bundling_wheel, codes, package_note, wheel_with_texts
 from tests.support.index_servers import PASSWORD, USER, pypiserver
 from tests.support.web import serve_folder

@@ -9,8 +9,8 @@ from compliance.catalog import load_catalog
 from compliance.catalog.loader import DATA, read_libraries
 from compliance.catalog.schema import name_key
 from compliance.licenses import terms
-from compliance.model.assessment import PackageKind
 from compliance.model.facts import BinaryFacts, Format, NativeFile
+from compliance.model.kinds import PackageKind
 from tests.support.environment import ROOT
 
 CATALOG = load_catalog()

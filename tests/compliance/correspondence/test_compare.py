@@ -9,7 +9,7 @@ from compliance.base.errors import LimitError
 from compliance.base.limits import Limits
 from compliance.correspondence import Scope, Search, Sought, compare, features_of, judge
 from compliance.correspondence.symbols import source_name
-from compliance.model.assessment import Tie
+from compliance.model.kinds import Tie
 from tests.support.archives import saved, tarred, zipped
 from tests.support.binaries import make_dll, make_dylib
 from tests.support.bundles import library

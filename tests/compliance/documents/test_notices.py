@@ -3,7 +3,8 @@ import shutil
 from dataclasses import replace
 
 from compliance.documents.notices import render_notices
-from compliance.model.assessment import Component, Confidence, Linkage, Origin, PublishedSource
+from compliance.model.assessment import Component, Origin, PublishedSource
+from compliance.model.kinds import Confidence, Linkage
 from tests.support.assessments import (
     GCC_RUNTIME,
     bundled,

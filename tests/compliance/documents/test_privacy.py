@@ -6,7 +6,10 @@ from datetime import date
 import pytest
 
 from compliance.documents.privacy import Privacy
-from compliance.model.assessment import Evidence, Finding, ImageName, Severity, Waiver
+from compliance.model.assessment import Finding, ImageName
+from compliance.model.facts import Evidence
+from compliance.model.kinds import Severity
+from compliance.model.settings import Waiver
 from tests.support.assessments import bundled, gcc_library, make_checked
 
 PRIVACY = Privacy(addresses=["store.example.com/t0k"], paths=["/srv/ci/Ann Lee", "third/party"])

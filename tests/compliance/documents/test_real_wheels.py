@@ -5,7 +5,7 @@ import json
 import pytest
 
 from compliance.documents.sbom.identity import listed_as
-from compliance.model.assessment import Code
+from compliance.model.kinds import Code
 from tests.support.command import publish_wheels
 from tests.support.documents import cyclonedx_file, spdx_file
 from tests.support.environment import ROOT, pinned_wheel

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 
 
 def package(kind, name, version, distro, source, **more):

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from compliance.formats.binaries import read_binary
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
 from compliance.model.facts import NativeFile, PackageNote
+from compliance.model.kinds import PackageKind
 from tests.support.alpine_world import gcc_recipe
 from tests.support.debian_world import build_source
 from tests.support.rpm_world import build_rpms, change_byte

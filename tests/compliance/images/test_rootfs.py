@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from compliance.base.files import sha256_of
-from compliance.model.assessment import PackageKind
+from compliance.model.kinds import PackageKind
 from tests.support.alpine_world import alpine_files
 from tests.support.images import candidates, make_layout, owner
 from tests.support.rpm_world import build_rpms, make_rootfs, run, write_tree

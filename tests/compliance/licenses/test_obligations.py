@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from compliance.base.errors import InputError
 from compliance.licenses import license_class, normalize, terms
-from compliance.model.assessment import Linkage
+from compliance.model.kinds import Linkage
 
 RUNTIME = "GPL-3.0-or-later WITH GCC-exception-3.1"
 EXPRESSIONS = st.recursive(

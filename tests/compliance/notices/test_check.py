@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from compliance.licenses.phrases import LicenseWording
-from compliance.model.assessment import Component, Linkage
+from compliance.model.assessment import Component
 from compliance.model.facts import EmbeddedText
+from compliance.model.kinds import Linkage
 from compliance.notices.own_files import NOTICES_MEMBER
 from tests.support.assessments import GCC_RUNTIME, bundled, license_text, make_checked
 from tests.support.documents import notices_file

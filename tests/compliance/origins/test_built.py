@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from compliance.base.errors import InputError
-from compliance.model.assessment import Role
+from compliance.model.kinds import Role
 from tests.support.archives import saved, tarred, zipped
 from tests.support.binaries import make_dll
 from tests.support.bundles import assess, bundle, configure, findings, library, release

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from compliance.base.errors import InputError
-from compliance.model.assessment import Confidence, Tie
+from compliance.model.kinds import Confidence, Tie
 from tests.support.archives import saved, zipped
 from tests.support.bundles import bundle, configure, findings, library, release, waiver
 from tests.support.command import publish_wheels

@@ -4,7 +4,7 @@ import pytest
 
 from compliance.documents.diff import compare
 from compliance.documents.notices import render_notices
-from compliance.model.assessment import Role
+from compliance.model.kinds import Role
 from tests.support import languages
 from tests.support.archives import members_in, saved, tarred, zipped
 from tests.support.binaries import run

@@ -4,8 +4,8 @@ import pytest
 
 from compliance.catalog import load_catalog
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Linkage, Role
 from compliance.model.facts import Artifact, ArtifactKind
+from compliance.model.kinds import Linkage, Role
 from compliance.origins.components import catalogued
 from compliance.origins.conflicts import Conflicts
 from compliance.origins.namesakes import with_project_license

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from compliance.model.assessment import Tie
+from compliance.model.kinds import Tie
 from tests.support.archives import saved, tarred
 from tests.support.bundles import TAG, configure, findings, library, release
 from tests.support.sources import c_source, steps, tarball

@@ -9,8 +9,9 @@ import pytest
 from compliance.base.files import sha256_of
 from compliance.correspondence import search
 from compliance.formats.rpm.package_file import read_package_file
-from compliance.model.assessment import Component, Linkage, Origin, Package, PackageKind, Waiver
-from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings
+from compliance.model.assessment import Component, Origin, Package
+from compliance.model.kinds import Linkage, PackageKind
+from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings, Waiver
 from compliance.origins.source_copies import SourceCopies
 from compliance.origins.source_review import SourceReview
 from publish.cli.output.results import describe_verification

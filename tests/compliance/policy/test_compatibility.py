@@ -7,8 +7,9 @@ import pytest
 
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import Project
-from compliance.model.assessment import Component, Linkage, Role
+from compliance.model.assessment import Component
 from compliance.model.facts import BinaryFacts, BinaryKind, Format, NativeFile
+from compliance.model.kinds import Linkage, Role
 from compliance.origins.components import with_terms
 from compliance.origins.subject import Subject, Trace, TracedFile
 from compliance.policy.compatibility import (

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from compliance.model.assessment import Component, Linkage
+from compliance.model.assessment import Component
+from compliance.model.kinds import Linkage
 from compliance.policy.suggestion import suggested_configuration
 from publish.api import load_settings
 from publish.jobs.wiring import Services

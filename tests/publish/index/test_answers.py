@@ -6,7 +6,9 @@ import pytest
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
-from compliance.model.assessment import Component, Finding, Severity, Waiver
+from compliance.model.assessment import Component, Finding
+from compliance.model.kinds import Severity
+from compliance.model.settings import Waiver
 from publish.index import pages
 from publish.index.pages.recognition import standings_on
 from publish.jobs.wiring import Services

@@ -8,7 +8,9 @@ from urllib.request import urlopen
 import pytest
 from selenium.webdriver.common.by import By
 
-from compliance.model.assessment import Component, Finding, Severity, Waiver
+from compliance.model.assessment import Component, Finding
+from compliance.model.kinds import Severity
+from compliance.model.settings import Waiver
 from publish.jobs.wiring import Services
 from publish.settings import Settings
 from tests.support.assessments import bundled, gcc_library, make_checked

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from compliance.model.assessment import Correspondence, Finding, Severity, Tie, Waiver
+from compliance.model.assessment import Correspondence, Finding
+from compliance.model.kinds import Severity, Tie
+from compliance.model.settings import Waiver
 from publish.layouts.markdown import code, text
 from tests.support.assessments import bundled, gcc_library
 from tests.support.github.jobs import ARM

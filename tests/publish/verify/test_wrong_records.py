@@ -7,7 +7,9 @@ from datetime import date
 import pytest
 
 from compliance.base.files import sha256_of
-from compliance.model.assessment import Origin, Role, Severity, Waiver
+from compliance.model.assessment import Origin
+from compliance.model.kinds import Role, Severity
+from compliance.model.settings import Waiver
 from publish.api import verify
 from tests.support.archives import zipped
 from tests.support.audits import bundling_wheel, library, package_note

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compliance.model.assessment import Component, Correspondence, Linkage, PublishedSource, Tie
+from compliance.model.assessment import Component, Correspondence, PublishedSource
 from compliance.model.facts import ArtifactKind, Statement
+from compliance.model.kinds import Linkage, Tie
 from tests.support.assessments import (
     GCC_RUNTIME,
     GCC_VERSION,

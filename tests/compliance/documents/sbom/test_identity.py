@@ -1,7 +1,8 @@
 import pytest
 
 from compliance.documents.sbom.identity import cpe_of
-from compliance.model.assessment import Component, Origin, Package, PackageKind
+from compliance.model.assessment import Component, Origin, Package
+from compliance.model.kinds import PackageKind
 
 CRATE = Origin(package=Package(PackageKind.CARGO, "openssl", "0.10.1"))
 

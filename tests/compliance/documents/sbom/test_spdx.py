@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compliance.model.assessment import Component, Linkage
+from compliance.model.assessment import Component
 from compliance.model.facts import Statement
+from compliance.model.kinds import Linkage
 from tests.support.assessments import (
     GCC_RUNTIME,
     GCC_VERSION,

@@ -7,16 +7,9 @@ from hypothesis import strategies as st
 from compliance.base.errors import InputError
 from compliance.documents.search.query import Query
 from compliance.documents.search.versions import VersionRange
-from compliance.model.assessment import (
-    Assessment,
-    Component,
-    InventoryFile,
-    Origin,
-    Package,
-    PackageKind,
-    Role,
-)
+from compliance.model.assessment import Assessment, Component, InventoryFile, Origin, Package
 from compliance.model.facts import Format
+from compliance.model.kinds import PackageKind, Role
 
 
 def packaged(name, kind, package=None, **more):

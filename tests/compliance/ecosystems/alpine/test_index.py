@@ -8,7 +8,8 @@ import pytest
 
 from compliance.base.errors import TransientError
 from compliance.base.files import sha256_of
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 from compliance.net import http
 from tests.end_to_end.test_other_distributions import origins, publish, published_sources
 from tests.support.alpine_world import Aports, alpine_files, alpine_mirrors, alpine_site, gcc_recipe

@@ -14,7 +14,8 @@ from compliance.base.errors import (
     TransientError,
 )
 from compliance.formats.apkbuild import parse_apkbuild
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 from tests.support.alpine_world import (
     TARBALL,
     Aports,

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from compliance.base.errors import FormatError, SourceInvalidError, SourceMissingError
 from compliance.base.files import sha256_of
 from compliance.ecosystems.conda.recipe import sources_of
-from compliance.model.assessment import Package, PackageKind
+from compliance.model.assessment import Package
+from compliance.model.kinds import PackageKind
 from tests.support.archives import saved, tarred
 
 TARBALL = tarred({"lib-1/a.c": b"int a;"}, "gz")

@@ -16,7 +16,8 @@ from compliance.base.errors import (
 )
 from compliance.ecosystems.debian.apt_sources import AptSource, apt_sources
 from compliance.formats.debian.control import parse_dsc
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 from tests.support.debian_world import build_source, install, make_archive
 from tests.support.images import make_layout
 from tests.support.mirrors import ERROR_PAGE, mirror

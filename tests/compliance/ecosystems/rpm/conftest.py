@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from compliance.ecosystems.rpm.profiles import Profiles
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
+from compliance.model.kinds import PackageKind
 from compliance.net import http
 from tests.support.mirrors import mirror
 from tests.support.rpm_world import build_rpms, make_rootfs

@@ -7,8 +7,9 @@ from compliance.base.errors import TransientError
 from compliance.base.files import sha256_of
 from compliance.ecosystems.rpm.ecosystem import source_rpm
 from compliance.formats.binaries import read_binary
-from compliance.model.assessment import Distro, Package, PackageKind
+from compliance.model.assessment import Distro, Package
 from compliance.model.facts import NativeFile
+from compliance.model.kinds import PackageKind
 from tests.support.rpm_world import (
     build_rpms,
     change_byte,

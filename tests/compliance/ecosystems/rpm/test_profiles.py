@@ -6,7 +6,8 @@ import pytest
 from compliance.base.errors import InputError, SourceMissingError, TransientError
 from compliance.ecosystems.rpm.profiles import Profiles
 from compliance.formats import openpgp
-from compliance.model.assessment import Distro, PackageKind
+from compliance.model.assessment import Distro
+from compliance.model.kinds import PackageKind
 from tests.support.environment import shared
 from tests.support.rpm_world import build_rpms, signer, write_tree
 

@@ -9,7 +9,7 @@ from compliance.base.errors import (
     TransientError,
 )
 from compliance.base.files import sha256_of
-from compliance.model.assessment import PackageKind
+from compliance.model.kinds import PackageKind
 from tests.support.mirrors import ERROR_PAGE
 from tests.support.rpm_world import change_byte, make_repository, repo_file, signer, write_tree
 

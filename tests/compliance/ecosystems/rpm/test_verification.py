@@ -12,7 +12,8 @@ from compliance.ecosystems.rpm.profiles import Profiles
 from compliance.ecosystems.rpm.verification import Verifier
 from compliance.formats import openpgp
 from compliance.formats.rpm.package_file import read_package_file
-from compliance.model.assessment import Distro, PackageKind
+from compliance.model.assessment import Distro
+from compliance.model.kinds import PackageKind
 from tests.support.environment import shared
 from tests.support.images import make_layout
 from tests.support.rpm_world import build_rpms, change_byte, make_rootfs, signer, write_tree

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from compliance.base.errors import ConflictError, TransientError
-from compliance.model.assessment import Finding, Severity
+from compliance.model.assessment import Finding
+from compliance.model.kinds import Severity
 from tests.support.github import Fault
 from tests.support.github.jobs import ARM, UPLOADS
 

@@ -9,8 +9,9 @@ import pytest
 
 from compliance.base.errors import ConflictError, FormatError, InputError
 from compliance.base.files import sha256_of
-from compliance.model.assessment import Component, Linkage
+from compliance.model.assessment import Component
 from compliance.model.current_record import current_record
+from compliance.model.kinds import Linkage
 from publish.api import verify
 from publish.cli.entry import run
 from publish.index.differences import Kind

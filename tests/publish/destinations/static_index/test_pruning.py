@@ -9,8 +9,9 @@ from functools import partial
 import pytest
 
 from compliance.base.errors import ConflictError, FormatError, InputError
-from compliance.model.assessment import Correspondence, Tie
+from compliance.model.assessment import Correspondence
 from compliance.model.facts import ArtifactKind
+from compliance.model.kinds import Tie
 from publish.api import verify
 from publish.cli.entry import run
 from publish.destinations.interface import Verb
