@@ -70,7 +70,7 @@ class Scan:
         """Read a member of the artifact itself to its end, and return its SHA-256."""
         digest = hashlib.sha256()
         chunks = self._hashed(member.chunks, digest)
-        self._examine(member._replace(chunks=chunks), digest, 0)
+        self._examine(Member(member.name, member.size, chunks, member.again), digest, 0)
         for _ in chunks:
             pass
         return digest.hexdigest()
@@ -93,7 +93,7 @@ class Scan:
         """The member's chunks feed `digest`. Only those of interest are read beyond their head."""
         path, first = member.name, _at_least(member.chunks, HEAD_SIZE)
         head, content = first[:HEAD_SIZE], chain([first], member.chunks)
-        member = member._replace(chunks=content)
+        member = Member(path, member.size, content, member.again)
         if path.endswith((".py", ".pyc")):
             self.found.python.add(path)
         if sniff(head) or is_container(head) or _may_carry(member, first):

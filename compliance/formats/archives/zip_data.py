@@ -85,8 +85,10 @@ def _data_offset(file: IO[bytes], entry: ZipEntry, subject: str) -> int:
     if (flags | entry.flags) & _ENCRYPTED:
         raise refuse("is encrypted")
     # A writer that cannot seek leaves zeros here, and puts the values after the data.
-    pairs = ((crc, entry.crc), (packed, entry.packed_size), (size, entry.size))
-    agreed = all(own == listed or (not own and flags & _HAS_DESCRIPTOR) for own, listed in pairs)
+    own, listed = (crc, packed, size), (entry.crc, entry.packed_size, entry.size)
+    agreed = own == listed or (
+        flags & _HAS_DESCRIPTOR and all(a in (0, b) for a, b in zip(own, listed, strict=True))
+    )
     if not agreed or (rest[:name_size], method) != (entry.raw_name, entry.method):
         raise refuse("has a local header that disagrees with the zip directory")
     start = entry.offset + _LOCAL.size + name_size + extra_size

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import compress, count
@@ -75,6 +76,6 @@ def symbols_named(
     word = Struct(f"{layout.format[0]}I")
     wanted = {int.from_bytes(word.pack(name), sys.byteorder) for name in names if name < 1 << 32}
     for chunk in table.chunks(CHUNK - CHUNK % layout.size) if wanted else ():
-        words = memoryview(chunk)[: len(chunk) - len(chunk) % layout.size].cast("I")
+        words = array("I", chunk[: len(chunk) - len(chunk) % layout.size])
         chosen = map(wanted.__contains__, words[:: layout.size // word.size])
         yield from (layout.unpack_from(chunk, at) for at in compress(count(0, layout.size), chosen))
