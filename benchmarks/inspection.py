@@ -35,6 +35,7 @@ def wheel_goals(bench: Bench, wheel: Path, floor_script: Path) -> Iterator[Goal]
         yield Goal(f"{name}: speed against unzip and syft", speed, 4, at_least=True)
     else:
         yield Goal(f"{name}: time against the floor", ours.seconds / floor.seconds, 1.75)
+    yield Goal(f"{name}: memory", ours.megabytes, 100, "MB")
 
 
 def start_goal(bench: Bench) -> Goal:

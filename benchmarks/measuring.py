@@ -13,15 +13,7 @@ from tests.support.environment import TOOL_PATH
 
 MB = 1_000_000
 OURS = (sys.executable, "-m", "publish")
-# A process inherits its parent's peak memory, so a very small one starts each command.
-_LAUNCHER = """
-import os, sys, time
-start = time.perf_counter()
-silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent)
-_, status, usage = os.wait4(child, 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss * 1024)
-"""
+_LAUNCHER = Path(__file__).resolve().with_name("launcher.py")
 
 Command = tuple[object, ...]
 
@@ -64,9 +56,16 @@ class Bench:
         """Our command, with an empty cache and no network."""
         return (*OURS, *arguments, "--offline", "--cache-dir", self.scratch / "cache")
 
-    def once(self, command: Command, expect: int = 0) -> Cost:
+    def once(self, command: Command, expect: int = 0, *, watch: bool = True) -> Cost:
+        """With `watch` the memory includes that of worker processes, at some cost in time."""
         shutil.rmtree(self.scratch, ignore_errors=True)
-        words = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+        words = [
+            sys.executable,
+            "-S",
+            str(_LAUNCHER),
+            "watch" if watch else "time",
+            *map(str, command),
+        ]
         result = subprocess.run(
             words, cwd=self.work, env=self._environment, capture_output=True, text=True, check=False
         )
@@ -76,9 +75,13 @@ class Bench:
         return Cost(seconds, peak / MB)
 
     def compare(self, *commands: Command, runs: int | None = None) -> list[Cost]:
-        """Medians of runs taken in turn, after one that fills the page cache."""
-        rounds = [[self.once(c) for c in commands] for _ in range(1 + (runs or self.runs))]
-        return [typical(costs) for costs in zip(*rounds[1:], strict=True)]
+        """Median times of runs taken in turn. One before them fills the page cache."""
+        watched = [self.once(command) for command in commands]
+        rounds = [[self.once(c, watch=False) for c in commands] for _ in range(runs or self.runs)]
+        return [
+            Cost(median(cost.seconds for cost in timed), first.megabytes)
+            for first, *timed in zip(watched, *rounds, strict=True)
+        ]
 
 
 def typical(costs: Iterable[Cost]) -> Cost:
