@@ -59,6 +59,8 @@ class MemberReader:
         worth_it = sum(e.size for e in large) >= _FORK_FROM and len(small) <= _FORK_UP_TO_MEMBERS
         alone: list[_Job] = [[entry] for entry in large]
         if fork := worth_it and can_fork():
+            # What is loaded before the fork is held only once.
+            self._fingerprints.table()
             # Short jobs come last, so that all workers end together.
             starts = range(0, len(small), _MEMBERS_PER_JOB)
             short = [small[at : at + _MEMBERS_PER_JOB] for at in starts]

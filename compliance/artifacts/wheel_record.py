@@ -4,6 +4,7 @@ import base64
 import csv
 import hashlib
 import io
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -106,7 +107,7 @@ class WheelRecord:
         # Some build tools do not quote a path that has a comma.
         name = _key(",".join(fields[:-2]))
         algorithm, _, digest = fields[-2].strip().partition("=")
-        row = _Row(algorithm.lower(), digest, fields[-1].strip())
+        row = _Row(sys.intern(algorithm.lower()), digest, fields[-1].strip())
         if name.endswith("/") or name in self._unhashed:
             return
         if self._rows.setdefault(name, row) != row:

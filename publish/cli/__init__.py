@@ -20,7 +20,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     # Once glibc has freed a block this large, it stops giving each chunk's memory back to the
     # system, only to ask for it again.
-    bytes(1 << 23)
+    bytes(1 << 22)
     # A thread that inflates needs the GIL every millisecond. By default it would wait five for
     # one that searches or imports.
     sys.setswitchinterval(0.0005)

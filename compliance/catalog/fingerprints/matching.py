@@ -51,7 +51,7 @@ class Fingerprints:
     def __call__(self, contents: Contents, facts: BinaryFacts) -> BinaryFacts:
         """Return `facts` with the fingerprints that `contents` match."""
         code = contents.section(b".text") or contents.section(b"__text") or contents.file
-        find = self._loaded().find
+        find = self.table().find
         strings = contents.strings(SHORTEST_MESSAGE)
         symbols = contents.chosen_symbols(
             lambda names: dict.fromkeys(row.text for row in find(names))
@@ -63,7 +63,7 @@ class Fingerprints:
         self, strings: Iterable[bytes], symbols: Iterable[bytes], facts: BinaryFacts, code_size: int
     ) -> tuple[FingerprintHit, ...]:
         """Return the matches of a file with these strings and defined functions, the best first."""
-        table = self._loaded()
+        table = self.table()
         tallies, total = _tallies(table, strings, symbols)
         called = set(map(library_stem, facts.needed)) if tallies else set()
         candidates = ((table.entry(owner), tally) for owner, tally in tallies.items())
@@ -82,7 +82,8 @@ class Fingerprints:
         itself = next(wholes, None)
         return tuple(_hit(entry, tally, entry is itself) for entry, tally in held)
 
-    def _loaded(self) -> Table:
+    def table(self) -> Table:
+        """Return the fingerprints, which are read once."""
         with self._lock:
             if self._table is None:
                 self._table = Table(self._path.read_bytes(), str(self._path))

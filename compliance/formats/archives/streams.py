@@ -12,7 +12,7 @@ from compliance.base.errors import FormatError, TransientError
 from compliance.base.limits import MIB, Limits
 
 STREAM_CHUNK = 1 << 18
-LARGEST_IN_MEMORY = 8 * MIB
+LARGEST_IN_MEMORY = 2 * MIB
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
 _UPWARD = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)")
 
