@@ -7,6 +7,7 @@ import hashlib
 import json
 import tomllib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
@@ -18,8 +19,13 @@ class CatalogHook(BuildHookInterface):
         folder = Path(self.root, DATA)
         texts = [path.read_bytes() for path in sorted(folder.glob("*.toml"))]
         libraries = [each for text in texts for each in tomllib.loads(text.decode())["library"]]
-        for stale in folder.glob("*.json"):
-            stale.unlink()
         name = f"{hashlib.sha256(b''.join(texts)).hexdigest()[:16]}.json"
+        if version == "editable":
+            for stale in folder.glob("*.json"):
+                stale.unlink()
+        else:
+            # The source tree may be read-only.
+            self._scratch = TemporaryDirectory()
+            folder = Path(self._scratch.name)
+            build_data["force_include"][str(folder / name)] = f"{DATA}/{name}"
         (folder / name).write_text(json.dumps({"library": libraries}, separators=(",", ":")))
-        build_data["artifacts"].append(f"/{DATA}/{name}")

@@ -1,5 +1,6 @@
 """Installed outside the checkout, with only the dependencies that pyproject.toml declares."""
 
+import fnmatch
 import os
 import subprocess
 import sys
@@ -40,7 +41,9 @@ def built_wheel(checkout):
     (wheel,) = Path("built").glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         tops = {name.partition("/")[0] for name in archive.namelist() if "dist-info" not in name}
+        catalogues = fnmatch.filter(archive.namelist(), "compliance/catalog/data/*.json")
     assert tops == {"compliance", "publish"}
+    assert len(catalogues) == 1
     return wheel
 
 

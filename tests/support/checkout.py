@@ -5,7 +5,7 @@ import subprocess
 
 from tests.support.environment import DOWNLOADS, ROOT, missing, tool
 
-_NEEDED = ("compliance", "publish", "templates")
+_NEEDED = ("compliance", "publish", "scripts", "templates")
 _FILES = ("pyproject.toml", "constraints.txt", "README.md", "LICENSE", "action.yml", ".gitignore")
 
 
