@@ -8,7 +8,7 @@ from typing import IO
 
 from compliance.formats.archives.streams import LARGEST_IN_MEMORY, Member
 from compliance.formats.binaries import Reader, read_binary, sniff
-from compliance.formats.binaries.bulk import code_range, kernel_ranges
+from compliance.formats.binaries.bulk import code_range, kernel_ranges, loaded_size
 from compliance.model.facts import BinaryFacts, Format, Marker
 
 
@@ -32,7 +32,7 @@ def read_native(
         file.writelines(member.chunks)
         return read_binary(file, markers, readers)
     code = code_range(head)
-    for offset, piece in _pieces(member.chunks, code):
+    for offset, piece in _pieces(member.chunks, code, loaded_size(head)):
         file.seek(offset)
         file.write(piece)
     file.truncate(size)
@@ -48,13 +48,13 @@ def read_native(
     return read_binary(file, markers, readers)
 
 
-def _pieces(chunks: Iterator[bytes], code: range) -> Iterator[tuple[int, memoryview]]:
-    """Each piece that is neither `code` nor a GPU kernel, with its offset."""
+def _pieces(chunks: Iterator[bytes], code: range, loaded: int) -> Iterator[tuple[int, memoryview]]:
+    """Each piece that is neither `code` nor a GPU kernel below `loaded`, with its offset."""
     base = at = 0
     for chunk in chunks:
         end = base + len(chunk)
         if at < end:
-            skipped = [*kernel_ranges(chunk, base), code, range(end, end)]
+            skipped = [*kernel_ranges(chunk, base, loaded), code, range(end, end)]
             for span in sorted(skipped, key=lambda span: span.start):
                 if span.start > end:
                     break

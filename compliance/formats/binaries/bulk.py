@@ -1,6 +1,6 @@
 """The bulk of a large ELF file, which holds no facts: machine code and GPU kernels.
 
-ElfSection headers come last in a file, so both are told from what comes first.
+Section headers come last in a file, so both are told from what comes first.
 """
 
 import io
@@ -20,11 +20,7 @@ _FATBIN_HEADER_SIZE = 16
 
 def code_range(head: bytes) -> range:
     """Return the bytes that probably hold only code, and that no reader will ask for."""
-    if not head.startswith(b"\x7fELF"):
-        return range(0)
-    try:
-        elf = abi.Elf(View(io.BytesIO(head), 0, len(head)))
-    except DamageError:
+    if not (elf := _header(head)):
         return range(0)
     # Without a build id the code is hashed, and without sections it is searched.
     notes = (each for each in elf.segments if each.type == abi.PT_NOTE and each.alignment == 4)
@@ -39,12 +35,29 @@ def code_range(head: bytes) -> range:
     return range(0)
 
 
-def kernel_ranges(chunk: bytes, base: int) -> list[range]:
-    """Find the CUDA fat binaries that begin in a chunk at `base`. They may end far beyond it."""
+def loaded_size(head: bytes) -> int:
+    """Return where the file's own code and data end. What follows may be an archive."""
+    if not (elf := _header(head)):
+        return 0
+    ends = (each.offset + each.size for each in elf.segments if each.type == abi.PT_LOAD)
+    # An object file has no segments, and its section table comes last.
+    return int(max(ends, default=elf.sections_at))
+
+
+def kernel_ranges(chunk: bytes, base: int, limit: int) -> list[range]:
+    """Find the CUDA fat binaries that begin in a chunk at `base`, and end by `limit`."""
     ranges = []
     for _, start, _ in _FATBIN_START.find_matches_as_indexes(chunk):
         if start + _FATBIN.size <= len(chunk):
             size, version = _FATBIN.unpack_from(chunk, start)
-            if version == _FATBIN_ENTRY_VERSION:
-                ranges.append(range(base + start, base + start + _FATBIN_HEADER_SIZE + size))
+            end = base + start + _FATBIN_HEADER_SIZE + size
+            if version == _FATBIN_ENTRY_VERSION and end <= limit:
+                ranges.append(range(base + start, end))
     return ranges
+
+
+def _header(head: bytes) -> abi.Elf | None:
+    try:
+        return abi.Elf(View(io.BytesIO(head), 0, len(head))) if head[:4] == b"\x7fELF" else None
+    except DamageError:
+        return None

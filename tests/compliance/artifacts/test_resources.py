@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -102,6 +103,16 @@ def test_large_library_has_the_facts_of_the_whole_file(
     whole = read_binary(data, MARKERS)
     assert replace(file.facts, markers=file.facts.markers[:2]) == whole
     assert (len(whole.markers), len(calls)) == (2, readings)
+
+
+def test_gpu_kernels_in_an_archive_after_a_large_program_are_left_whole(tmp_path, read, library):
+    kernels = make_library(tmp_path, "gpu.so", LARGE).read_bytes()
+    payload = zipped({"gpu.so": kernels, "libdemo.so.1": library}, zipfile.ZIP_STORED)
+    files = read(make_wheel(tmp_path, files={"tool": kernels + payload})).files
+    assert {file.path: (file.sha256, file.facts.error) for file in files[1:]} == {
+        "tool!/gpu.so": (hashlib.sha256(kernels).hexdigest(), None),
+        "tool!/libdemo.so.1": (hashlib.sha256(library).hexdigest(), None),
+    }
 
 
 def test_full_temporary_disk_exits_3_and_says_what_to_do(large_wheel):
