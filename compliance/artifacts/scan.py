@@ -4,7 +4,6 @@ import hashlib
 import io
 import posixpath
 import re
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -15,6 +14,7 @@ from compliance.artifacts.jars import JarContents
 from compliance.artifacts.nested import members_within
 from compliance.artifacts.sparse import read_native
 from compliance.artifacts.texts import LARGEST_TEXT, embedded_text, is_license_file
+from compliance.base.workers import Cancelled
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.compression import compression_of
 from compliance.formats.archives.encoded import (
@@ -51,11 +51,11 @@ class Scan:
         *,
         sdist: bool = False,
         fingerprints: Fingerprints | None = None,
-        cancelled: threading.Event | None = None,
+        cancelled: Cancelled = lambda: False,
     ) -> None:
         """In an `sdist` only binaries count: its other projects and texts are source.
 
-        Scans that run side by side share `fingerprints` and `cancelled`.
+        Scans that run side by side share `fingerprints`.
         """
         self._subject = subject
         self._markers = (*markers, *SIGNS)
@@ -63,7 +63,7 @@ class Scan:
         self._readers: tuple[Reader, ...] = (with_packages, read_authorship, matching)
         self._sdist = sdist
         self._budget = budget
-        self._cancelled = cancelled or threading.Event()
+        self._cancelled = cancelled
         self.found = Found()
 
     def take(self, member: Member) -> str:
@@ -84,7 +84,7 @@ class Scan:
 
     def _hashed(self, chunks: Iterable[bytes], digest: "hashlib._Hash") -> Iterator[bytes]:
         for chunk in chunks:
-            if self._cancelled.is_set():
+            if self._cancelled():
                 raise CancelledError
             digest.update(chunk)
             yield chunk

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Event
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from compliance.artifacts.found import Found
 from compliance.artifacts.scan import Scan
 from compliance.artifacts.wheel_record import WheelRecord
 from compliance.base.limits import MIB
-from compliance.base.workers import can_fork, shared
+from compliance.base.workers import Cancelled, can_fork, shared
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.members import opened
 from compliance.formats.archives.streams import STREAM_CHUNK, Budget, chunks_of
@@ -25,8 +24,7 @@ _FORK_FROM = 8 * MIB
 _FORK_UP_TO_MEMBERS = 30_000
 _MEMBERS_PER_JOB = 64
 
-_Job = Sequence[ZipEntry] | None
-"""Members to read, or None for hashing the wheel itself."""
+_Job = Sequence[ZipEntry] | Literal["hash the wheel"]
 
 
 class Members(NamedTuple):
@@ -58,16 +56,17 @@ class MemberReader:
         small = [entry for entry in entries if entry.size <= STREAM_CHUNK]
         worth_it = sum(e.size for e in large) >= _FORK_FROM and len(small) <= _FORK_UP_TO_MEMBERS
         alone: list[_Job] = [[entry] for entry in large]
+        jobs: list[_Job]
         if fork := worth_it and can_fork():
             # What is loaded before the fork is held only once.
             self._fingerprints.table()
-            # Short jobs come last, so that all workers end together.
+            # Long jobs come first and short ones last, so that all workers end together.
             starts = range(0, len(small), _MEMBERS_PER_JOB)
             short = [small[at : at + _MEMBERS_PER_JOB] for at in starts]
-            jobs = [*alone[:2], None, *alone[2:], *short]
+            jobs = [*alone[:1], "hash the wheel", *alone[1:], *short]
         else:
             # Small members are mostly work for the interpreter, so more threads would only contend.
-            jobs = [*alone[:1], small, None, *alone[1:]]
+            jobs = [*alone[:1], small, "hash the wheel", *alone[1:]]
         with shared(jobs, self._read_part, fork=fork) as finish:
             yield lambda: self._joined(finish())
 
@@ -79,9 +78,12 @@ class MemberReader:
             for limit, amount in spent.items():
                 self._budget.spend(limit, amount, self._subject)
         faults = [fault for part, _ in parts for fault in part.faults]
-        return Members(found, faults, "".join(part.sha256 for part, _ in parts))
+        (sha256,) = (part.sha256 for part, _ in parts if part.sha256)
+        return Members(found, faults, sha256)
 
-    def _read_part(self, jobs: Iterator[_Job], cancelled: Event) -> tuple[Members, Counter[str]]:
+    def _read_part(
+        self, jobs: Iterator[_Job], cancelled: Cancelled
+    ) -> tuple[Members, Counter[str]]:
         """Return what came of one worker's jobs, and what they used of the limits."""
         budget, prints = Budget(self._budget.limits, self._used_before), self._fingerprints
         scan = Scan(self._subject, self._markers, budget, fingerprints=prints, cancelled=cancelled)
@@ -89,7 +91,7 @@ class MemberReader:
         sha256 = ""
         with opened(self._path) as file:
             for job in jobs:
-                if job is None:
+                if job == "hash the wheel":
                     file.seek(0)
                     sha256 = scan.sha256(chunks_of(file))
                 else:

@@ -89,9 +89,8 @@ class WheelRecord:
             digest = other.digest()
         else:
             cause = f"RECORD hashes {member.name!r} with {row.algorithm!r}, not SHA-256"
-            self._tolerated(cause)
             read(member)
-            return cause
+            return self._tolerated(cause)
         # Some build tools pad the digest, use the other base64 alphabet, or write it in hex.
         encoded = base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
         if row.digest != encoded and row.digest.translate(_URL_SAFE) not in (encoded, digest.hex()):
@@ -117,6 +116,7 @@ class WheelRecord:
         self._faults.append(self._tolerated(cause, error))
 
     def _tolerated(self, cause: str, error: Exception | None = None) -> str:
+        """Return `cause` if faults are tolerated, and raise it otherwise."""
         if not self._tolerant:
             raise FormatError(
                 f"{self._subject}: {cause}. Was the wheel changed after it was built? Build it "

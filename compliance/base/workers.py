@@ -8,10 +8,8 @@ import gc
 import os
 import pickle
 import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple, NoReturn, TypeVar
 
@@ -19,8 +17,10 @@ from compliance.base.errors import PublishWheelsError, TransientError
 
 J = TypeVar("J")
 R = TypeVar("R")
+Cancelled = Callable[[], bool]
+"""Tells a worker whether nobody waits for its result any more."""
 
-# Each may hold about 20 MB, and the largest job soon sets the pace anyway.
+# Each may hold about 30 MB, and the largest job soon sets the pace anyway.
 _MOST_WORKERS = 4
 _TICKETS = 256
 
@@ -45,31 +45,31 @@ def can_fork() -> bool:
 
 @contextmanager
 def shared(
-    jobs: Sequence[J], work: Callable[[Iterator[J], threading.Event], R], *, fork: bool
+    jobs: Sequence[J], work: Callable[[Iterator[J], Cancelled], R], *, fork: bool
 ) -> Iterator[Callable[[], list[R]]]:
     """Call `work` once on each core, with the jobs that it gets to first.
 
     The other cores begin at once. The function that is yielded makes the caller a worker too, and
-    returns the result of each. If several jobs fail, it raises the error of the first.
+    returns the result of each. If several jobs fail, it raises the same one's error in every run.
 
-    `work` should give up when its event is set. With `fork` its result must be picklable, and
-    whatever else it changes is lost.
+    With `fork` the result of `work` must be picklable, and whatever else it changes is lost.
     """
     with ExitStack() as stack:
         queue = _Queue(jobs, work, stack)
-        start = _start_process if fork else _start_thread
         workers: list[Callable[[], R | _Failure]] = [queue.run]
         # Where the system allows no more processes or threads, the others do their part.
         with suppress(OSError, RuntimeError):
             while len(workers) < min(_cores(), _MOST_WORKERS, len(jobs)):
-                workers.append(start(queue, stack))
+                workers.append(_Process(queue, stack).outcome if fork else _thread(queue, stack))
         yield lambda: _results([outcome() for outcome in workers])
 
 
 def _results(outcomes: Sequence[R | _Failure]) -> list[R]:
     if failures := [each for each in outcomes if isinstance(each, _Failure)]:
-        _, error, trace = min(failures, key=lambda each: each.ticket)
-        raise error from WorkerError(trace) if trace else error.__cause__
+        first = min(failures, key=lambda each: each.ticket)
+        if first.trace:
+            raise first.error from WorkerError(first.trace)
+        raise first.error
     return [each for each in outcomes if not isinstance(each, _Failure)]
 
 
@@ -78,100 +78,121 @@ def _cores() -> int:
 
 
 class _Queue(Generic[J, R]):
-    """Jobs that are claimed in order, each lot by reading its one-byte ticket from a pipe."""
+    """Jobs that workers claim by reading one-byte tickets from a pipe.
+
+    Ticket n stands for the jobs n, n + 256, n + 512 and so on.
+    """
 
     def __init__(
-        self,
-        jobs: Sequence[J],
-        work: Callable[[Iterator[J], threading.Event], R],
-        stack: ExitStack,
+        self, jobs: Sequence[J], work: Callable[[Iterator[J], Cancelled], R], stack: ExitStack
     ) -> None:
         self._jobs, self._work = jobs, work
-        self._owner = os.getpid()
-        self.stopped = threading.Event()
+        self._owner: int | None = os.getpid()
         self._tickets, filling = os.pipe()
         stack.callback(os.close, self._tickets)
         os.write(filling, bytes(range(min(len(jobs), _TICKETS))))
         os.close(filling)
 
     def run(self) -> R | _Failure:
-        claimed = [-1]
+        """Be one worker, until no ticket is left."""
+        ticket = -1
+
+        def claimed() -> Iterator[J]:
+            nonlocal ticket
+            while not self._cancelled() and (byte := os.read(self._tickets, 1)):
+                ticket = byte[0]
+                yield from self._jobs[ticket::_TICKETS]
+
         try:
-            return self._work(self._claim(claimed), self.stopped)
+            return self._work(claimed(), self._cancelled)
         except Exception as error:
             # No later job begins. An earlier one still ends, since its error would come first.
             os.read(self._tickets, _TICKETS)
-            return _Failure(claimed[-1], error)
+            return _Failure(ticket, error)
 
-    def _claim(self, claimed: list[int]) -> Iterator[J]:
-        while self._wanted() and (ticket := os.read(self._tickets, 1)):
-            claimed += ticket
-            yield from self._jobs[ticket[0] :: _TICKETS]
+    def cancel(self) -> None:
+        """Ask the threads of this process to give up."""
+        self._owner = None
 
-    def _wanted(self) -> bool:
-        """An owner that was killed has stopped nothing."""
-        return not self.stopped.is_set() and self._owner in (os.getpid(), os.getppid())
+    def _cancelled(self) -> bool:
+        """A forked worker also gives up when its parent is gone."""
+        return self._owner != os.getpid() and self._owner != os.getppid()
 
 
-def _start_thread(queue: _Queue[J, R], stack: ExitStack) -> Callable[[], R | _Failure]:
+def _thread(queue: _Queue[J, R], stack: ExitStack) -> Callable[[], R | _Failure]:
     from concurrent.futures import ThreadPoolExecutor
 
     pool = stack.enter_context(ThreadPoolExecutor(1))
-    stack.callback(queue.stopped.set)
+    stack.callback(queue.cancel)
     return pool.submit(queue.run).result
 
 
-def _start_process(queue: _Queue[J, R], stack: ExitStack) -> Callable[[], R | _Failure]:
-    reading, writing = os.pipe()
-    answer = stack.enter_context(os.fdopen(reading, "rb"))
-    # The copy never unblocks them, so it runs none of this process's signal handlers.
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    try:
-        if not (pid := os.fork()):
-            _serve(queue, reading, writing)
-        stack.callback(_end, pid)
-    finally:
-        os.close(writing)
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-    return partial(_received, answer.read)
+class _Process(Generic[J, R]):
+    """A forked worker, which is killed at the latest when `stack` is closed."""
+
+    def __init__(self, queue: _Queue[J, R], stack: ExitStack) -> None:
+        reading, writing = os.pipe()
+        self._answer = stack.enter_context(os.fdopen(reading, "rb"))
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        try:
+            # An interrupt here would leave a worker unknown, or let it into the caller's code.
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+            self._pid: int | None = os.fork()
+            if not self._pid:
+                self._serve(queue, writing, mask)
+            stack.callback(self._end)
+        finally:
+            os.close(writing)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def outcome(self) -> R | _Failure:
+        """Wait for the worker's answer."""
+        try:
+            outcome: R | _Failure = pickle.loads(self._answer.read())
+        except (EOFError, pickle.UnpicklingError) as error:
+            raise TransientError(
+                f"A worker process ended before its work was done ({self._end()}). "
+                "Check that the machine has enough memory, and run it again."
+            ) from error
+        return outcome
+
+    def _serve(self, queue: _Queue[J, R], writing: int, mask: set[int]) -> NoReturn:
+        """Be the worker. It never returns to the caller's code, and flushes none of its files."""
+        try:
+            self._answer.close()
+            # Collecting what was inherited would copy its pages, and run its finalisers twice.
+            gc.freeze()
+            # What the parent handles is the parent's to act on.
+            handled = {each for each in signal.valid_signals() if callable(signal.getsignal(each))}
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask | handled)
+            with os.fdopen(writing, "wb") as answer:
+                answer.write(_pickled_outcome(queue))
+        finally:
+            os._exit(0)
+
+    def _end(self) -> str:
+        """Kill the worker unless it has ended, and tell how it ended."""
+        pid, self._pid = self._pid, None
+        # A program that ignores SIGCHLD has no child left to wait for.
+        with suppress(ProcessLookupError, ChildProcessError):
+            if pid:
+                os.kill(pid, signal.SIGKILL)
+                if os.WIFSIGNALED(status := os.waitpid(pid, 0)[1]):
+                    return f"signal {os.WTERMSIG(status)}"
+        return "cause unknown"
 
 
-def _serve(queue: _Queue[J, R], reading: int, writing: int) -> NoReturn:
-    """Be a forked worker. It never returns to the caller's code, and flushes none of its files."""
+def _pickled_outcome(queue: _Queue[J, R]) -> bytes:
     try:
-        os.close(reading)
-        # Collecting what was inherited would copy its pages, and run its finalisers twice.
-        gc.freeze()
         outcome = queue.run()
-        with os.fdopen(writing, "wb") as answer:
-            pickle.dump(_portable(outcome) if isinstance(outcome, _Failure) else outcome, answer)
-    finally:
-        os._exit(0)
-
-
-def _portable(failure: _Failure) -> _Failure:
-    """Pickling drops an error's traceback and cause, and a library's error may not survive it."""
+        if not isinstance(outcome, _Failure):
+            return pickle.dumps(outcome)
+        ticket, error, _ = outcome
+    except BaseException as bug:  # A panic in a library that is written in Rust is no Exception.
+        ticket, error = -1, bug
+    # Pickling drops an error's traceback and cause, and a library's error may not survive it.
     import traceback
 
-    ticket, error, _ = failure
-    known = isinstance(error, PublishWheelsError | OSError | MemoryError)
     trace = "".join(traceback.format_exception(error))
-    return _Failure(ticket, error if known else RuntimeError(repr(error)), trace)
-
-
-def _received(read: Callable[[], bytes]) -> R | _Failure:
-    try:
-        outcome: R | _Failure = pickle.loads(read())
-    except (EOFError, pickle.UnpicklingError) as error:
-        raise TransientError(
-            "A worker process ended before its work was done. The machine may have run out of "
-            "memory. Run it again."
-        ) from error
-    return outcome
-
-
-def _end(pid: int) -> None:
-    # A program that ignores SIGCHLD has no child left to wait for.
-    with suppress(ProcessLookupError, ChildProcessError):
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
+    known = isinstance(error, PublishWheelsError | OSError | MemoryError)
+    return pickle.dumps(_Failure(ticket, error if known else RuntimeError(repr(error)), trace))

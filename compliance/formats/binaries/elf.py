@@ -142,7 +142,7 @@ def _tables(elf: Elf) -> list[SymbolTable]:
         return []
 
     def offsets(among: Collection[int] | None) -> Iterator[int]:
-        rows = symbols_named(symbols, layout, among)
+        rows = symbols.rows(layout) if among is None else symbols_named(symbols, layout, among)
         return (at for at, info, home in rows if home and info & 0xF in _FUNCTIONS)
 
     return [SymbolTable(names, offsets)]

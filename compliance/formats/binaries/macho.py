@@ -141,7 +141,8 @@ class _MachO:
         symbols, _, strings = table
 
         def offsets(among: Collection[int] | None) -> Iterator[int]:
-            rows = symbols_named(symbols, self._layout("IBB10x" if self._wide else "IBB6x"), among)
+            layout = self._layout("IBB10x" if self._wide else "IBB6x")
+            rows = symbols.rows(layout) if among is None else symbols_named(symbols, layout, among)
             return (
                 at
                 for at, kind, home in rows

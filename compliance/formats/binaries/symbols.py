@@ -63,16 +63,8 @@ class SymbolTable(NamedTuple):
         return [places[at] for at in self.offsets(places)] if places else []
 
 
-def symbols_named(
-    table: View, layout: Struct, names: Collection[int] | None
-) -> Iterator[tuple[int, ...]]:
-    """Yield the rows whose first 32 bits are one of `names`, without unpacking the others.
-
-    With None for `names`, it yields every row.
-    """
-    if names is None:
-        yield from table.rows(layout)
-        return
+def symbols_named(table: View, layout: Struct, names: Iterable[int]) -> Iterator[tuple[int, ...]]:
+    """Yield the rows whose first 32 bits are one of `names`, without unpacking the others."""
     word = Struct(f"{layout.format[0]}I")
     wanted = {int.from_bytes(word.pack(name), sys.byteorder) for name in names if name < 1 << 32}
     for chunk in table.chunks(CHUNK - CHUNK % layout.size) if wanted else ():

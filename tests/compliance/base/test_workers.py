@@ -19,11 +19,12 @@ ORPHANED = """
 import os, time
 from compliance.base.workers import can_fork, shared
 os.sched_getaffinity = lambda _: {0, 1}
-def work(jobs, stop):
-    for job in jobs:
-        print(can_fork(), flush=True)
-        time.sleep(0.5)
-with shared(range(256), work, fork=True):
+def work(jobs, cancelled):
+    print(can_fork(), flush=True)
+    while not cancelled():
+        time.sleep(0.01)
+    print("cancelled", flush=True)
+with shared([0, 1], work, fork=True):
     time.sleep(600)
 """
 
@@ -33,7 +34,7 @@ def three_cores(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2})
 
 
-def collect(jobs, _stop):
+def collect(jobs, _cancelled):
     return list(jobs)
 
 
@@ -45,7 +46,7 @@ def wait_for(path):
 def done_elsewhere(action, marker, fork):
     """Have another worker than the caller take a job, and call `action` in it."""
 
-    def work(jobs, _stop):
+    def work(jobs, _cancelled):
         for job in jobs:
             if job == 0:
                 marker.touch()
@@ -67,7 +68,7 @@ def test_each_job_is_done_exactly_once(fork, count):
 
 @both_ways
 def test_error_of_the_first_job_is_raised_though_a_later_one_fails_sooner(fork, tmp_path):
-    def work(jobs, _stop):
+    def work(jobs, _cancelled):
         for job in jobs:
             if job == 0:
                 wait_for(tmp_path / "1")
@@ -81,8 +82,9 @@ def test_error_of_the_first_job_is_raised_though_a_later_one_fails_sooner(fork, 
     assert len(list(tmp_path.iterdir())) <= 3
 
 
-def test_bug_in_another_process_is_reported_with_its_traceback(tmp_path):
-    class LocalError(Exception):
+@pytest.mark.parametrize("kind", [Exception, BaseException])
+def test_bug_in_another_process_is_reported_with_its_traceback(kind, tmp_path):
+    class LocalError(kind):
         """It cannot be pickled."""
 
     def faulty():
@@ -94,16 +96,17 @@ def test_bug_in_another_process_is_reported_with_its_traceback(tmp_path):
 
 
 def test_killed_worker_is_a_temporary_failure_and_no_partial_result(tmp_path):
-    with pytest.raises(TransientError, match="worker process ended"):
+    with pytest.raises(TransientError, match=r"worker process ended.*signal 9"):
         done_elsewhere(lambda: os.kill(os.getpid(), signal.SIGKILL), tmp_path / "taken", fork=True)
 
 
 @both_ways
 def test_interrupt_ends_every_worker(fork, tmp_path):
-    def work(_jobs, stop):
+    def work(_jobs, cancelled):
         (tmp_path / "next").write_text(str(threading.get_native_id()))
         (tmp_path / "next").rename(tmp_path / "worker")
-        stop.wait()
+        while not cancelled():
+            time.sleep(0.01)
 
     descriptors = set(Path("/proc/self/fd").iterdir())
     with pytest.raises(KeyboardInterrupt), shared([0, 1], work, fork=fork):
@@ -120,7 +123,22 @@ def test_worker_ends_by_itself_when_its_parent_is_killed():
     assert parent.stdout.readline() == "True\n"
     parent.kill()
     # The pipe closes only when the worker has gone too.
-    assert len(parent.communicate()[0].split()) < 100
+    assert parent.communicate()[0] == "cancelled\n"
+
+
+def test_interrupt_at_the_fork_leaves_no_signal_blocked(monkeypatch):
+    set_mask = signal.pthread_sigmask
+
+    def interrupted(how, signals):
+        before = set_mask(how, signals)
+        if how == signal.SIG_BLOCK and signals:
+            raise KeyboardInterrupt
+        return before
+
+    monkeypatch.setattr(signal, "pthread_sigmask", interrupted)
+    with pytest.raises(KeyboardInterrupt), shared([0, 1], collect, fork=True):
+        pass
+    assert signal.SIGINT not in set_mask(signal.SIG_BLOCK, [])
 
 
 def test_caller_does_all_where_no_process_may_be_started(monkeypatch):
