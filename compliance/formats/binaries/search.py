@@ -11,8 +11,10 @@ from compliance.base.files import CHUNK
 from compliance.formats.binaries.view import LONGEST_STRING, View, decoded
 from compliance.model.facts import Marker, MarkerHit
 
-# The library uses SIMD only for leftmost matches of at most 64 needles; else it is 12 times slower.
-_GROUP = 64
+# The library uses SIMD only for leftmost matches of at most 64 needles, with at least four
+# different first bytes. Otherwise it is up to 20 times slower, so each group is given decoys.
+_DECOYS = [bytes([never_in_utf8]) * 16 for never_in_utf8 in range(0xF8, 0xFC)]
+_GROUP = 64 - len(_DECOYS)
 # FFmpeg's configure line is one string of a few kilobytes.
 _CONTEXT = 4096
 _HITS_PER_MARKER = 16
@@ -47,6 +49,7 @@ class Needles:
             group[number]: at
             for group, automaton in self._groups
             for number, at, _ in reversed(automaton.find_matches_as_indexes(data))
+            if number < len(group)
         }
 
     def without(self, needles: Container[bytes]) -> "Needles":
@@ -58,7 +61,7 @@ class Needles:
     ) -> Iterator[tuple[int, bytes]]:
         """A leftmost match hides the needles that begin inside it."""
         for number, start, end in matches:
-            found = group[number]
+            found = group[number] if number < len(group) else _DECOYS[number - len(group)]
             if found not in self._overlapping:
                 self._overlapping[found] = [each for each in group if _overlaps(found, each)]
             for needle in self._overlapping[found]:
@@ -71,7 +74,8 @@ class Needles:
 
 def _automaton(needles: list[bytes]) -> BytesAhoCorasick:
     """SIMD does the searching, so the default DFA would only cost time and 5 MB to build."""
-    return BytesAhoCorasick(needles, MatchKind.LeftmostFirst, Implementation.ContiguousNFA)
+    padded = [*needles, *_DECOYS]
+    return BytesAhoCorasick(padded, MatchKind.LeftmostFirst, Implementation.ContiguousNFA)
 
 
 def _overlaps(found: bytes, other: bytes) -> bool:

@@ -21,6 +21,12 @@ def read(tmp_path, code, *markers, flags=()):
     return read_binary(make_library(tmp_path, "a.so", code, flags).read_bytes(), markers).markers
 
 
+def test_bytes_that_look_like_a_decoy_are_no_hit_and_hide_none():
+    data = b"\xf8" * 40 + b"needle" + b"\xfb" * 16
+    assert found([b"needle", b"\xf8ne"], data) == [(39, b"\xf8ne"), (40, b"needle")]
+    assert Needles([b"needle"]).some(data) == {b"needle": 40}
+
+
 @given(st.sets(WORDS, max_size=100), st.text("abc", max_size=60).map(str.encode))
 def test_every_needle_is_found_however_they_overlap(needles, data):
     hits = found(needles, data)
