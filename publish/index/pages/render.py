@@ -7,7 +7,7 @@ Without it, the browser fills in where it is.
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import quote
 
 import msgspec
@@ -93,7 +93,16 @@ def root_pages(
     standings: Mapping[str, Standing] | None = None,
 ) -> dict[str, bytes]:
     """Render the root simple page, and the front page for people."""
-    names, known = sorted(set(projects)), standings or {}
+    known = frozenset((standings or {}).items())
+    return dict(_root_pages(frozenset(projects), public_url, known))
+
+
+# A run plans its steps three times, and in a large index these pages are most of the work.
+@lru_cache(maxsize=1)
+def _root_pages(
+    projects: frozenset[str], public_url: str | None, standings: frozenset[tuple[str, Standing]]
+) -> dict[str, bytes]:
+    names, known = sorted(projects), dict(standings)
     stored = {each: msgspec.to_builtins(each) for each in set(known.values())}
     return {
         layout.SIMPLE_ROOT: _page("simple_root", "../", public_url, projects=names),
