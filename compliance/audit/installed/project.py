@@ -68,7 +68,9 @@ def read_project(tree: Tree, folder: str) -> InstalledProject:
         relative = row.path if layout else _UPWARDS.sub("", row.path)
         path = posixpath.normpath(posixpath.join(site, relative))
         if not path.startswith(f"{prefix}/"):
-            outside.append(row.path)
+            # Under PYTHONPYCACHEPREFIX, pip compiles into a folder elsewhere.
+            if row.digest or not path.endswith(".pyc"):
+                outside.append(row.path)
             continue
         member: str | None = posixpath.relpath(path, site)
         if relative != row.path or not path.startswith(f"{site.rstrip('/')}/"):

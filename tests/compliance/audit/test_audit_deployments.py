@@ -122,6 +122,16 @@ def test_wheel_installed_by_pip_or_uv_gives_the_same_libraries(
         same_as_the_wheel(target)
 
 
+def test_bytecode_that_pip_wrote_outside_the_environment_is_no_gap(
+    wheel, tmp_path, monkeypatch, same_as_the_wheel
+):
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path / "bytecode"))
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "pip")
+    pip("install", "--no-index", "--compile", wheel, python=tmp_path / "pip")
+    assert "/bytecode/" in next((tmp_path / "pip").rglob("RECORD")).read_text()
+    same_as_the_wheel(tmp_path / "pip")
+
+
 @pytest.mark.parametrize("served", [True, False])
 def test_lock_written_by_pip_or_uv_gives_the_same_libraries(
     served, wheel, host, tmp_path, same_as_the_wheel
