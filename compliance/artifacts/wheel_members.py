@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
@@ -24,7 +25,7 @@ _FORK_FROM = 8 * MIB
 _FORK_UP_TO_MEMBERS = 30_000
 _MEMBERS_PER_JOB = 64
 
-_Job = Sequence[ZipEntry] | Literal["hash the wheel"]
+_Job = Sequence[ZipEntry | Literal["hash the wheel"]]
 
 
 class Members(NamedTuple):
@@ -55,19 +56,12 @@ class MemberReader:
         large = sorted((e for e in entries if e.size > STREAM_CHUNK), key=lambda e: -e.size)
         small = [entry for entry in entries if entry.size <= STREAM_CHUNK]
         worth_it = sum(e.size for e in large) >= _FORK_FROM and len(small) <= _FORK_UP_TO_MEMBERS
-        alone: list[_Job] = [[entry] for entry in large]
-        jobs: list[_Job]
         if fork := worth_it and can_fork():
+            # Once glibc has freed a block this large, it keeps the memory of chunks for reuse.
+            bytes(4 * MIB)
             # What is loaded before the fork is held only once.
             self._fingerprints.table()
-            # Long jobs come first and short ones last, so that all workers end together.
-            starts = range(0, len(small), _MEMBERS_PER_JOB)
-            short = [small[at : at + _MEMBERS_PER_JOB] for at in starts]
-            jobs = [*alone[:1], "hash the wheel", *alone[1:], *short]
-        else:
-            # Small members are mostly work for the interpreter, so more threads would only contend.
-            jobs = [*alone[:1], small, "hash the wheel", *alone[1:]]
-        with shared(jobs, self._read_part, fork=fork) as finish:
+        with shared(_jobs(large, small, fork), self._read_part, fork=fork) as finish:
             yield lambda: self._joined(finish())
 
     def _joined(self, parts: Sequence[tuple[Members, Counter[str]]]) -> Members:
@@ -90,12 +84,12 @@ class MemberReader:
         faults: list[str] = []
         sha256 = ""
         with opened(self._path) as file:
-            for job in jobs:
-                if job == "hash the wheel":
+            for task in chain.from_iterable(jobs):
+                if task == "hash the wheel":
                     file.seek(0)
                     sha256 = scan.sha256(chunks_of(file))
-                else:
-                    faults += filter(None, (self._read(file, entry, scan) for entry in job))
+                elif fault := self._read(file, task, scan):
+                    faults.append(fault)
         return Members(scan.found, faults, sha256), budget.used - self._used_before
 
     def _read(self, file: IO[bytes], entry: ZipEntry, scan: Scan) -> str | None:
@@ -107,3 +101,16 @@ class MemberReader:
         if entry.name in self._own:
             return self._record.verify(member, lambda own: scan.sha256(own.chunks))
         return self._record.verify(member, scan.take)
+
+
+def _jobs(large: Sequence[ZipEntry], small: Sequence[ZipEntry], fork: bool) -> list[_Job]:
+    """Divide the work. `large` is sorted by size, the largest first."""
+    if not large:
+        return [[*small, "hash the wheel"]]
+    first, *others = ([entry] for entry in large)
+    if not fork:
+        # Small members are mostly work for the interpreter, so more threads would only contend.
+        return [first, small, ["hash the wheel"], *others]
+    # Short jobs come last, so that all workers end together.
+    short = (small[at : at + _MEMBERS_PER_JOB] for at in range(0, len(small), _MEMBERS_PER_JOB))
+    return [first, ["hash the wheel"], *others, *short]

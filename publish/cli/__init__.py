@@ -18,9 +18,6 @@ def main() -> None:
     # Most objects of a run live to its end. Collecting them, during the run and at shutdown, would
     # use up the margin of the scipy target in benchmarks/inspection.py.
     gc.set_threshold(100_000)
-    # Once glibc has freed a block this large, it stops giving each chunk's memory back to the
-    # system, only to ask for it again.
-    bytes(1 << 22)
     # A thread that inflates needs the GIL every millisecond. By default it would wait five for
     # one that searches or imports.
     sys.setswitchinterval(0.0005)
