@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from compliance.artifacts import vendored
@@ -43,10 +43,12 @@ class Found:
         beside = defaultdict(list)
         for text in self.licenses:
             beside[posixpath.dirname(text.path)].append(text)
+        compiled = {each.path for each in self.native if each.facts.format is not Format.PYTHON}
         seen: Counter[str] = Counter()
         files = []
         for found in sorted(set(self.native), key=lambda file: (file.path, file.sha256)):
-            file = self._completed(found, beside) if found.facts.format in _DESCRIBED else found
+            described = found.facts.format in _DESCRIBED
+            file = self._completed(found, beside, compiled) if described else found
             seen[file.path] += 1
             folder, name = posixpath.split(file.path)
             other = posixpath.join(folder, f"(copy {seen[file.path]})", name)
@@ -58,7 +60,7 @@ class Found:
         return tuple(sorted(set(self.licenses), key=lambda text: (text.path, text.text)))
 
     def _completed(
-        self, file: NativeFile, beside: Mapping[str, Sequence[EmbeddedText]]
+        self, file: NativeFile, beside: Mapping[str, Sequence[EmbeddedText]], compiled: Set[str]
     ) -> NativeFile:
         """Add to a jar or a Python project what other members say of it."""
         main, *others = file.facts.packages
@@ -69,9 +71,8 @@ class Found:
             home, packed = posixpath.dirname(file.path), PACKED_PROJECT.fullmatch(file.path)
             folders = [home, f"{home}/licenses"]
             checksum = self.checksums.get(packed[1]) if packed else None
-            native = {each.path for each in self.native if each.facts.format is not Format.PYTHON}
             recorded = self.recorded.get(home, ())
-            main = vendored.with_files(main, file.path, recorded, self.python, native)
+            main = vendored.with_files(main, file.path, recorded, self.python, compiled)
             main = replace(main, checksum=checksum)
         if not main.license and not main.detail:
             texts = [text for folder in folders for text in beside.get(folder, ())]

@@ -8,6 +8,7 @@ import msgspec
 import tomli
 from msgspec.structs import replace
 
+from compliance.base.codec import from_json
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
 from compliance.base.text import decode_text
@@ -42,7 +43,7 @@ def _built_in() -> tuple[Library, ...]:
     # scripts/build_hook.py writes it. A checkout has none for TOML that was edited since.
     built = DATA / f"{sha256_of(b''.join(map(Path.read_bytes, paths)))[:16]}.json"
     if built.exists():
-        return msgspec.json.decode(built.read_bytes(), type=CatalogFile).library
+        return from_json(built.read_bytes(), CatalogFile, str(built)).library
     return tuple(library for path in paths for library in _read(path))
 
 

@@ -67,7 +67,6 @@ def symbols_named(table: View, layout: Struct, names: Iterable[int]) -> Iterator
     """Yield the rows whose first 32 bits are one of `names`, without unpacking the others."""
     word = Struct(f"{layout.format[0]}I")
     wanted = {int.from_bytes(word.pack(name), sys.byteorder) for name in names if name < 1 << 32}
-    for chunk in table.chunks(CHUNK - CHUNK % layout.size) if wanted else ():
-        words = array("I", chunk[: len(chunk) - len(chunk) % layout.size])
-        chosen = map(wanted.__contains__, words[:: layout.size // word.size])
+    for chunk in table.row_chunks(layout) if wanted else ():
+        chosen = map(wanted.__contains__, array("I", chunk)[:: layout.size // word.size])
         yield from (layout.unpack_from(chunk, at) for at in compress(count(0, layout.size), chosen))

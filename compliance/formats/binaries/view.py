@@ -68,10 +68,12 @@ class View:
 
     def rows(self, layout: Struct) -> Iterator[tuple[Any, ...]]:
         """Read the view as a table, row by row."""
-        return chain.from_iterable(
-            layout.iter_unpack(chunk[: len(chunk) - len(chunk) % layout.size])
-            for chunk in self.chunks(CHUNK - CHUNK % layout.size)
-        )
+        return chain.from_iterable(map(layout.iter_unpack, self.row_chunks(layout)))
+
+    def row_chunks(self, layout: Struct) -> Iterator[bytes]:
+        """Yield a table in chunks of whole rows."""
+        chunks = self.chunks(CHUNK - CHUNK % layout.size)
+        return (chunk[: len(chunk) - len(chunk) % layout.size] for chunk in chunks)
 
     def union(self, ranges: Iterable[tuple[int, int]], what: str) -> list["View"]:
         """Return the parts that the (offset, size) ranges cover, with no byte in two of them."""
