@@ -7,6 +7,7 @@ from urllib.request import urlopen
 
 import pytest
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 from compliance.model.assessment import Component, Finding
 from compliance.model.kinds import Severity
@@ -152,6 +153,8 @@ def test_a_yank_and_a_waiver_stand_out(browser, url):
 def test_the_simple_page_leads_to_the_sources(browser, url):
     browser.get(url + "simple/demo/")
     browser.find_element(By.TAG_NAME, "button").click()
+    # A click may return before the form that it submits has begun to load the next page.
+    WebDriverWait(browser, 30).until(lambda _: browser.find_elements(By.ID, "sources"))
     assert ".src.rpm" in texts(browser, "#sources")[0]
 
 
