@@ -70,7 +70,7 @@ class Scan:
         """Read a member of the artifact itself to its end, and return its SHA-256."""
         digest = hashlib.sha256()
         chunks = self._hashed(member.chunks, digest)
-        self._examine(Member(member.name, member.size, chunks, member.again), digest, 0)
+        self._examine(member.continued(chunks), digest, 0)
         for _ in chunks:
             pass
         return digest.hexdigest()
@@ -93,7 +93,7 @@ class Scan:
         """The member's chunks feed `digest`. Only those of interest are read beyond their head."""
         path, first = member.name, _at_least(member.chunks, HEAD_SIZE)
         head, content = first[:HEAD_SIZE], chain([first], member.chunks)
-        member = Member(path, member.size, content, member.again)
+        member = member.continued(content)
         if path.endswith((".py", ".pyc")):
             self.found.python.add(path)
         if sniff(head) or is_container(head) or _may_carry(member, first):
@@ -161,13 +161,13 @@ class Scan:
                 opened = True
                 digest = hashlib.sha256()
                 chunks = self._hashed(member.chunks, digest)
-                inner = member._replace(name=f"{path}!/{member.name}", chunks=chunks)
+                inner = Member(f"{path}!/{member.name}", member.size, chunks, member.again)
                 if jar.wants(member.name):
                     jar.add_document(member.name, self._document(inner))
                     continue
                 first = _at_least(chunks, HEAD_SIZE)
                 jar.add_member(member.name, first)
-                self._examine(inner._replace(chunks=chain([first], chunks)), digest, depth)
+                self._examine(inner.continued(chain([first], chunks)), digest, depth)
         except ArchiveError as error:
             # Data may begin like a gzip file by chance, and test suites ship broken ones.
             if opened or not compression_of(head) or TAR_NAME.search(path):

@@ -6,7 +6,8 @@ import hashlib
 import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from compliance.base.errors import FormatError
 from compliance.base.text import decode_text
@@ -28,7 +29,7 @@ _URL_SAFE = str.maketrans("+/", "-_", "=")
 _NAMES_SHOWN = 3
 
 
-class _Row(NamedTuple):
+class _Row(msgspec.Struct, frozen=True):
     algorithm: str
     digest: str
     size: str
@@ -85,7 +86,7 @@ class WheelRecord:
             digest = bytes.fromhex(read(member))
         elif row.algorithm in _ALGORITHMS:
             other = hashlib.new(row.algorithm)
-            read(member._replace(chunks=_observed(member.chunks, other.update)))
+            read(member.continued(_observed(member.chunks, other.update)))
             digest = other.digest()
         else:
             cause = f"RECORD hashes {member.name!r} with {row.algorithm!r}, not SHA-256"

@@ -87,7 +87,7 @@ class _Walker:
         elif needed or (not for_tests and depth < self.budget.limits.nesting):
             self.budget.limits.check("nesting", depth + 1, inner)
             try:
-                self._enter(member._replace(chunks=content), inner, sink, depth + 1)
+                self._enter(member.continued(content), inner, sink, depth + 1)
             except UnusableError:
                 if needed:
                     raise

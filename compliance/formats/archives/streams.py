@@ -6,7 +6,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
+
+import msgspec
 
 from compliance.base.errors import FormatError, TransientError
 from compliance.base.limits import MIB, Limits
@@ -17,7 +19,7 @@ _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
 _UPWARD = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)")
 
 
-class Member(NamedTuple):
+class Member(msgspec.Struct, frozen=True):
     """A regular file of an archive. Its chunks are good until the next member is asked for."""
 
     name: str
@@ -25,6 +27,10 @@ class Member(NamedTuple):
     chunks: Iterator[bytes]
     again: Callable[[], Iterator[bytes]] | None = None
     """Starts over, where the archive's format allows that."""
+
+    def continued(self, chunks: Iterator[bytes]) -> "Member":
+        """Return the same member, to be read from `chunks`."""
+        return Member(self.name, self.size, chunks, self.again)
 
 
 class ArchiveError(FormatError):

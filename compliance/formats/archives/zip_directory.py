@@ -7,7 +7,9 @@ not tell where a member ends, which is needed to see members that overlap or tha
 import io
 from collections.abc import Iterator
 from struct import Struct
-from typing import IO, NamedTuple
+from typing import IO
+
+import msgspec
 
 from compliance.formats.archives.streams import ArchiveError, Budget
 
@@ -22,7 +24,7 @@ _UTF8 = 0x800
 _LONGEST_COMMENT = 0xFFFF
 
 
-class ZipEntry(NamedTuple):
+class ZipEntry(msgspec.Struct, order=True):
     """One member, as the central directory describes it."""
 
     offset: int
@@ -55,7 +57,9 @@ def read_directory(file: IO[bytes], subject: str, budget: Budget) -> list[ZipEnt
     entries = sorted(_entries(file.read(size), count, start - stated_start, subject, budget))
     ends = [*(entry.offset for entry in entries[1:]), start]
     budget.spend("unpacked_size", sum(entry.size for entry in entries), subject)
-    return [ZipEntry(*entry[:-1], end) for entry, end in zip(entries, ends, strict=False)]
+    for entry, following in zip(entries, ends, strict=False):
+        entry.end = following
+    return entries
 
 
 def widened(values: tuple[int, ...], extra: bytes) -> list[int]:
@@ -92,14 +96,15 @@ def _entries(
     while at < len(data):
         if not data.startswith(b"PK\1\2", at) or at + _ENTRY.size > len(data):
             raise ArchiveError(subject, "its zip directory is damaged")
-        _, flags, method, crc, packed, size, *lengths, offset = _ENTRY.unpack_from(data, at)
-        extra_at = at + _ENTRY.size + lengths[0]
-        raw_name, extra = data[at + _ENTRY.size : extra_at], data[extra_at : extra_at + lengths[1]]
+        fields = _ENTRY.unpack_from(data, at)
+        _, flags, method, crc, packed, size, name_size, extra_size, comment_size, offset = fields
+        extra_at = at + _ENTRY.size + name_size
+        raw_name, extra = data[at + _ENTRY.size : extra_at], data[extra_at : extra_at + extra_size]
         if IN_ZIP64 in (size, packed, offset):
             size, packed, offset = widened((size, packed, offset), extra)
         name = _name(raw_name, flags, extra, subject)
         yield ZipEntry(offset + shift, name, raw_name, flags, method, crc, packed, size)
-        at += _ENTRY.size + sum(lengths)
+        at = extra_at + extra_size + comment_size
         seen += 1
         if seen > count:
             budget.spend("members", 1, subject)

@@ -2,8 +2,10 @@
 
 from functools import cached_property
 from itertools import islice, takewhile
+from operator import itemgetter
 from struct import Struct
-from typing import NamedTuple
+
+import msgspec
 
 from compliance.formats.binaries.view import DamageError, View
 
@@ -23,7 +25,7 @@ _SECTION_NAMES_SIZE = 1 << 24
 _LONGEST_SECTION_NAME = 64
 
 
-class ElfSection(NamedTuple):
+class ElfSection(msgspec.Struct, frozen=True):
     """One row of the section table."""
 
     name: bytes
@@ -35,7 +37,7 @@ class ElfSection(NamedTuple):
     alignment: int
 
 
-class Segment(NamedTuple):
+class Segment(msgspec.Struct, frozen=True):
     """One row of the program header table."""
 
     type: int
@@ -146,8 +148,8 @@ class Elf:
         layout = self.layout("IIWW8xW8xW" if self.wide else "IWW4xW4xIW")
         table = self._table(layout, offset, entry_size, count, "the program header table")
         # The wide layout has the flags in second place.
-        order = (0, 2, 3, 4, 1, 5) if self.wide else range(6)
-        return [Segment(*(row[field] for field in order)) for row in table.rows(layout)]
+        ordered = itemgetter(0, 2, 3, 4, 1, 5) if self.wide else tuple
+        return [Segment(*ordered(row)) for row in table.rows(layout)]
 
     def _sections(
         self, offset: int, entry_size: int, count: int, names_at: int
@@ -168,10 +170,7 @@ class Elf:
             table = self.view.part(start, size, "the table of section names")
             names = table.peek(0, _SECTION_NAMES_SIZE)
         return [
-            ElfSection(
-                names[name : name + _LONGEST_SECTION_NAME].partition(b"\0")[0],
-                *(kind, flags, start, size, link, alignment),
-            )
+            ElfSection(_name_at(names, name), kind, flags, start, size, link, alignment)
             for name, kind, flags, _, start, size, link, _, alignment, _ in rows
         ]
 
@@ -179,3 +178,7 @@ class Elf:
         if count and entry_size != layout.size:
             raise DamageError(f"{what} has entries of {entry_size} bytes, not {layout.size}")
         return self.view.part(offset if count else 0, count * layout.size, what)
+
+
+def _name_at(names: bytes, offset: int) -> bytes:
+    return names[offset : offset + _LONGEST_SECTION_NAME].partition(b"\0")[0]

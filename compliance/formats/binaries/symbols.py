@@ -1,13 +1,13 @@
 """The names that a symbol table defines, in any of the formats."""
 
 import re
-import sys
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import compress, count
 from struct import Struct
 from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from compliance.base.files import CHUNK
 from compliance.formats.binaries.view import LONGEST_STRING, View
@@ -48,25 +48,27 @@ class SymbolTable(NamedTuple):
         It takes no step for each C++ name, and reads the symbols only if a name was picked.
         A name that the linker stored as the end of a longer one is missed.
         """
-        plain = re.compile(rb"\0%b([A-Za-z][^\0@]{0,255})(?=[\0@])" % self.prefix)
+        plain = re.compile(rb"\0%b([A-Za-z][^\0]{0,255}+)(?=\0)" % self.prefix)
         places: dict[int, bytes] = {}
         for base in range(0, self.names.size, _STEP):
-            window = self.names.peek(base, _STEP + 260)
+            # A static ELF symbol table spells versions as `name@@VERSION`.
+            window = self.names.peek(base, _STEP + 260).replace(b"@", b"\0")
             at = 0
             for name in choose(plain.findall(window)):
-                whole = b"\0" + self.prefix + name
-                at = window.find(whole, at)
-                while at >= 0 and window[at + len(whole) : at + len(whole) + 1] not in b"\0@":
-                    at = window.find(whole, at + 1)
-                places[base + at + 1] = name
-                at += 1
+                at = window.find(b"\0%b%b\0" % (self.prefix, name), at) + 1
+                places[base + at] = name
         return [places[at] for at in self.offsets(places)] if places else []
 
 
 def symbols_named(table: View, layout: Struct, names: Iterable[int]) -> Iterator[tuple[int, ...]]:
     """Yield the rows whose first 32 bits are one of `names`, without unpacking the others."""
     word = Struct(f"{layout.format[0]}I")
-    wanted = {int.from_bytes(word.pack(name), sys.byteorder) for name in names if name < 1 << 32}
-    for chunk in table.row_chunks(layout) if wanted else ():
-        chosen = map(wanted.__contains__, array("I", chunk)[:: layout.size // word.size])
-        yield from (layout.unpack_from(chunk, at) for at in compress(count(0, layout.size), chosen))
+    wanted = [word.pack(name) for name in set(names) if 0 <= name < 1 << 32]
+    if not wanted:
+        return
+    search = BytesAhoCorasick(wanted, implementation=Implementation.ContiguousNFA)
+    for chunk in table.row_chunks(layout):
+        column = array("I", chunk)[:: layout.size // word.size].tobytes()
+        for _, at, _ in search.find_matches_as_indexes(column, overlapping=True):
+            if not at % word.size:
+                yield layout.unpack_from(chunk, at // word.size * layout.size)
