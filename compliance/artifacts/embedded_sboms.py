@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from compliance.base.errors import FormatError
 from compliance.base.limits import Limits
+from compliance.base.patterns import lazy_pattern
 from compliance.base.text import decode_text
 from compliance.model.facts import Statement
 
@@ -20,12 +21,12 @@ log = logging.getLogger(__name__)
 _NOT_SHIPPED = ("optional", "excluded")
 # What a build ran on, or the product runs on.
 _NOT_CODE = ("operating-system", "container", "platform", "device", "firmware", "data", "file")
-_FOR_THE_BUILD = re.compile(
+_FOR_THE_BUILD = lazy_pattern(
     r"(?:BUILD|DEV|TEST|OPTIONAL|PROVIDED)_(?:DEPENDENCY|TOOL|COMPONENT)_OF"
 )
 _NO_VALUE = ("", "NOASSERTION", "NONE")
-_TAG = re.compile(r"(?m)^(\w+):[ \t]*(.*)$")
-_SBOM_NAME = re.compile(r"(?i)\.(?:json|xml|spdx|cdx)$")
+_TAG = lazy_pattern(r"(?m)^(\w+):[ \t]*(.*)$")
+_SBOM_NAME = lazy_pattern(r"(?i)\.(?:json|xml|spdx|cdx)$")
 
 
 class _OtherKindError(ValueError):

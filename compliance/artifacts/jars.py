@@ -7,19 +7,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from compliance import licenses
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.languages import java
 from compliance.model.facts import BinaryFacts, EmbeddedPackage, Format
 
 POM, MANIFEST, CLASSES = "pom", "jar-manifest", "java-package"
 _MANIFEST = "META-INF/MANIFEST.MF"
-_MAVEN = re.compile(r"(?:^|/)META-INF/maven/([^/]+)/([^/]+)/pom\.(properties|xml)$")
+_MAVEN = lazy_pattern(r"(?:^|/)META-INF/maven/([^/]+)/([^/]+)/pom\.(properties|xml)$")
 _CLASS_MAGIC = b"\xca\xfe\xba\xbe"
-_CLASS_FOLDER = re.compile(r"^(?:META-INF/versions/\d+/|(?:BOOT|WEB)-INF/classes/|classes/)")
-_FILE_NAME = re.compile(
+_CLASS_FOLDER = lazy_pattern(r"^(?:META-INF/versions/\d+/|(?:BOOT|WEB)-INF/classes/|classes/)")
+_FILE_NAME = lazy_pattern(
     r"(.+?)(?:(?:[-_]v?|(?=\d+\.\d))(\d[\w.]*(?:-(?:SNAPSHOT|(?:rc|beta|alpha)[\d.]*))?)(?:-.*)?)?"
 )
 # Owners with so many projects that only the next part of a package's name tells which it is.
-_HOSTS = re.compile(
+_HOSTS = lazy_pattern(
     r"(?:com|io|org|net)/(?:apache|eclipse|google|github|gitlab|sun|sf|sourceforge|codehaus|"
     r"jboss|fasterxml|springframework|glassfish|jetbrains)/[^/]+|(?:[a-z]{2,3}|javax|jakarta)/[^/]+"
     r"|[^/]+"
@@ -37,7 +38,7 @@ _ADDRESSES = (
     (r"bouncycastle\.org/licen[cs]e", "MIT"),
     (r"creativecommons\.org/publicdomain/zero/1\.0", "CC0-1.0"),
 )
-_NAMED_IN_ADDRESS = re.compile(
+_NAMED_IN_ADDRESS = lazy_pattern(
     r"(?:opensource|spdx|gnu)\.org/licenses?/(?:old-licenses/)?([\w.+-]+?)"
     r"(?:-license|-standalone)?(?:\.en)?(?:\.php|\.html|\.txt)?/?$"
 )

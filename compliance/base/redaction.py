@@ -3,22 +3,24 @@
 import re
 from urllib.parse import unquote, urlsplit, urlunsplit
 
+from compliance.base.patterns import lazy_pattern
+
 _MASK = "***"
 _SHORTEST = 4
 # They run over JSON too, so none may end a string or split an escape. A token's prefix alone
 # is not enough: `ghp_import` is a project. Each begins with a literal, which the engine skips to,
 # and only then looks behind for the start of a word.
-_URL_USER = re.compile(r"://[^/\s]+(?=@)")
+_URL_USER = lazy_pattern(r"://[^/\s]+(?=@)")
 _PATTERNS = (
-    re.compile(r"gh(?<!\wgh)[pousr]_(?:[A-Za-z0-9]{20}|\d+_[\w-]{20})[\w.-]*"),
-    re.compile(r"github_pat_(?<!\wgithub_pat_)\w{40,}|pypi-Ag(?<!\wpypi-Ag)[\w-]{32,}"),
-    re.compile(r"eyJ(?<!\weyJ)[\w-]+\.eyJ[\w-]+\.[\w-]+"),
-    re.compile(
+    lazy_pattern(r"gh(?<!\wgh)[pousr]_(?:[A-Za-z0-9]{20}|\d+_[\w-]{20})[\w.-]*"),
+    lazy_pattern(r"github_pat_(?<!\wgithub_pat_)\w{40,}|pypi-Ag(?<!\wpypi-Ag)[\w-]{32,}"),
+    lazy_pattern(r"eyJ(?<!\weyJ)[\w-]+\.eyJ[\w-]+\.[\w-]+"),
+    lazy_pattern(
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----"
         r'(?:[^"\\]|\\[nr])*?(?:-----END [A-Z ]*-----|(?="|\\[^nr])|\Z)'
     ),
 )
-_SIGNED_QUERY = re.compile(
+_SIGNED_QUERY = lazy_pattern(
     r"(?i)([?&][\w-]*(?:token|signature|sig|credential|jwt|key)=)[^&\s'\"\\]+"
 )
 _secrets: set[str] = set()

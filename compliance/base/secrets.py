@@ -6,24 +6,25 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from compliance.base.addresses import bare_address, is_public_host
+from compliance.base.patterns import lazy_pattern
 
 _SHORTEST = 8
 _SHORTEST_USER_TOKEN = 16
 _LONGEST = 4096
-_WORD = re.compile(r"[A-Za-z][a-z]{0,14}|[A-Z]{0,15}|\d{0,15}")
-_SECRET_VARIABLE = re.compile(
+_WORD = lazy_pattern(r"[A-Za-z][a-z]{0,14}|[A-Z]{0,15}|\d{0,15}")
+_SECRET_VARIABLE = lazy_pattern(
     r"(?i)(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|PRIVATE|SECRET)_?KEY)$"
 )
-_PASSWORD_OF_URL = re.compile(r"://[^/:\s]*:([^/\s]+)@")
-_SECRET_PARAMETER = re.compile(
+_PASSWORD_OF_URL = lazy_pattern(r"://[^/:\s]*:([^/\s]+)@")
+_SECRET_PARAMETER = lazy_pattern(
     r"(?i)[?&#][\w-]*(?:token|sig|signature|credential|jwt|key|secret|password|auth)=([^&#]+)"
 )
 # A long run of letters and digits that is not a commit's id, or a UUID.
-_PATH_TOKEN = re.compile(
+_PATH_TOKEN = lazy_pattern(
     r"(?![0-9a-f]{40}$)(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z0-9]{16})[\w=-]+"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 )
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rb"gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{80}|glpat-[\w-]{20}|pypi-Ag[\w-]{80}"
 )
 _KEY_HEADER = rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -32,8 +33,8 @@ _KEY_BODY = (
     rb"(?:\s*\n[ \t]*(?:[\w+/][\w+/=-]{11,}\r?\n|(?:Proc-Type|Version|Comment): )"
     rb"|(?:\\[rn]|[\s\"'\\+,]){1,200}[A-Za-z0-9+/]{40})"
 )
-_PRIVATE_KEY = re.compile(_KEY_HEADER + _KEY_BODY)
-_OTHER_KEYS = re.compile(rb"PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[A-Z0-9]{58}")
+_PRIVATE_KEY = lazy_pattern(_KEY_HEADER + _KEY_BODY)
+_OTHER_KEYS = lazy_pattern(rb"PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[A-Z0-9]{58}")
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from compliance.base.errors import InputError
+from compliance.base.patterns import lazy_pattern
 from compliance.base.redaction import keep_secret, redact
 
 _PORTS = {"http": 80, "https": 443}
 # One letter is a Windows drive. One slash is what pathlib leaves of a URL.
-_URL = re.compile(r"[a-z][a-z0-9+.-]+:[/\\]", re.IGNORECASE)
+_URL = lazy_pattern(r"[a-z][a-z0-9+.-]+:[/\\]", re.IGNORECASE)
 # `Error` is the root of an object store's error document.
-_WEB_PAGE = re.compile(
+_WEB_PAGE = lazy_pattern(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(?:!doctype\s+html|html|head|body"
     rb"|title|meta|link|script|style|h[1-6]|p|pre|div|span|center|a|b|br|Error)[\s/>]",
     re.IGNORECASE,

@@ -1,12 +1,12 @@
 """What a binary keeps of its source: messages, names and versions."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from compliance.artifacts.nested import open_nested
 from compliance.base.limits import Limits
+from compliance.base.patterns import lazy_pattern
 from compliance.correspondence.symbols import source_name
 from compliance.correspondence.words import phrase, words_of
 from compliance.formats.binaries import Contents, read_binary
@@ -19,14 +19,14 @@ _SHORTEST_TEXT = 5
 _LONGEST_PHRASE = 6
 _SHORTEST_PHRASE = 12
 # A macro often supplies a conversion's letters, and a message's numbers.
-_GAP = re.compile(rb"%[-+#0-9.*$]*(?:I64|[hlLzjtq]{0,2})[a-zA-Z]|\b\d+\b|\n")
-_PROSE = re.compile(rb"[a-z]{2}[a-z_]* +[(\"'`]?[A-Za-z]{2}|[A-Z]{3} [A-Z]{3}")
-_NAME = re.compile(rb"[\w./*()-]*?\b([A-Za-z_]\w{7,})")
-_COMPOUND = re.compile(rb"[A-Za-z]{2}[A-Za-z0-9]*_[A-Za-z0-9]{2}|[a-z]{3}[A-Z][a-z]{2}")
-_OWN_RUST_FILE = re.compile(rb"(?<!/)src/([a-z0-9_/]+\.rs)")
-_VERSION = re.compile(rb"\d\.\d")
+_GAP = lazy_pattern(rb"%[-+#0-9.*$]*(?:I64|[hlLzjtq]{0,2})[a-zA-Z]|\b\d+\b|\n")
+_PROSE = lazy_pattern(rb"[a-z]{2}[a-z_]* +[(\"'`]?[A-Za-z]{2}|[A-Z]{3} [A-Z]{3}")
+_NAME = lazy_pattern(rb"[\w./*()-]*?\b([A-Za-z_]\w{7,})")
+_COMPOUND = lazy_pattern(rb"[A-Za-z]{2}[A-Za-z0-9]*_[A-Za-z0-9]{2}|[a-z]{3}[A-Z][a-z]{2}")
+_OWN_RUST_FILE = lazy_pattern(rb"(?<!/)src/([a-z0-9_/]+\.rs)")
+_VERSION = lazy_pattern(rb"\d\.\d")
 # Text that compilers and their runtimes add, such as the signature of a function that asserts.
-_TOOLCHAIN = re.compile(
+_TOOLCHAIN = lazy_pattern(
     rb"GCC: |GNU C|clang version|basic_string|vector::|std::|cannot create std|Mingw|mingw|"
     rb"^N?S?t?\d+[a-z_]\w+E?$|VirtualProtect|VirtualQuery|pseudo relocation|^\.\?A[UV]|"
     rb"\w::[\w~]+\(.*(?:\)|\) const|\])$|^[\w:*& ]+ \w+\(\w[\w:*&, <>]*\)$"
@@ -41,13 +41,15 @@ _GENERATORS = {
     "f2py": rb"__f2py_numpy_version__",
     "Rust": rb"/rustc/[0-9a-f]{8}|RUST_BACKTRACE",
 }
-_GENERATOR = re.compile("|".join(f"(?P<{k}>{v.decode()})" for k, v in _GENERATORS.items()).encode())
+_GENERATOR = lazy_pattern(
+    "|".join(f"(?P<{k}>{v.decode()})" for k, v in _GENERATORS.items()).encode()
+)
 # Cython adds functions of its own: memory views, conversions, and those of its .pxd files.
-_QUALIFIED = re.compile(
+_QUALIFIED = lazy_pattern(
     rb"(?!View\.|cpython\.|numpy\.\w+$|Buffer|Enum|_cython_|\w+\.(?:to|from)_py|.*fused_)"
     rb"(?:\w+\.)+([a-zA-Z]\w{5,}|_[a-z]\w{4,})"
 )
-_CYTHON_FILE = re.compile(rb"(?:[\w.-]+[/\\])*((?!_cyutility)\w+\.pyx)")
+_CYTHON_FILE = lazy_pattern(rb"(?:[\w.-]+[/\\])*((?!_cyutility)\w+\.pyx)")
 
 
 @dataclass(frozen=True)

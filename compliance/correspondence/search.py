@@ -2,7 +2,6 @@
 
 import hashlib
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from compliance.base.limits import Limits
+from compliance.base.patterns import lazy_pattern
 from compliance.correspondence import versions
 from compliance.correspondence.sought import Sought
 from compliance.correspondence.source_files import UnusableError, walk
@@ -17,26 +17,26 @@ from compliance.correspondence.words import name_key, phrase, words_of
 from compliance.formats.archives.members import ARCHIVE_NAME
 
 # Prose and lists of symbols name a library's functions too, and nothing is compiled from them.
-_NOT_SOURCE = re.compile(
+_NOT_SOURCE = lazy_pattern(
     r"(?i)\.(md|rst|html?|texi|texinfo|info(-\d+)?|tex|pot?|pyi|[1-9]|man|symbols|map|sym|dsc|"
     r"spec|svg|ps|eps|ipynb)$|^(readme|news|changes|changelog|symbols|pkg-info)([.-](?!c)[^/]*)?$"
     r"|^makefile\.(am|in)$|\.mk$"
 )
-_TEMPLATE = re.compile(r"\.(in|tp|src)$")
+_TEMPLATE = lazy_pattern(r"\.(in|tp|src)$")
 _OVERLAP = 512
 _OPENING = 1024
-_DIGITS = re.compile(rb"(?:\d{1,9} ){2,4}")
-_LITERAL = re.compile(rb'"(\d{1,3}\.\d{1,3}\.\d{1,3})"')
+_DIGITS = lazy_pattern(rb"(?:\d{1,9} ){2,4}")
+_LITERAL = lazy_pattern(rb'"(\d{1,3}\.\d{1,3}\.\d{1,3})"')
 _MOST_STATED = 10_000
-_LICENSE_FILE = re.compile(r"(?i)(copying|licen[sc]e|unlicense)([._-][\w.-]*)?")
+_LICENSE_FILE = lazy_pattern(r"(?i)(copying|licen[sc]e|unlicense)([._-][\w.-]*)?")
 _MOST_LICENSES = 20
-_CODE = re.compile(r"(?i)\.(c|cc|cpp|cxx|f|f90|rs|go)$")
-_BESIDE_THE_LIBRARY = re.compile(r"(?i)/(tests?|examples?|contrib|docs?|tools|build-aux)/")
-_COPYLEFT = re.compile(rb"General\W+Public\W+License|Mozilla Public|Identifier: *(?:[AL]?G|M)PL")
-_BINDING_NAME = re.compile(r"\.(py|pyx|pxd|pxi|i|sip|rs|toml|cfg)(\.in|\.tp)?$")
-_BINDING = re.compile(rb"Python\.h|\bPyObject\b|pybind11|nanobind|boost/python")
-_HEADER_NAME = re.compile(r"\.h(h|pp|xx)?(\.in)?$")
-_BODY = re.compile(rb"\)\s*(?:const\s*)?\{")
+_CODE = lazy_pattern(r"(?i)\.(c|cc|cpp|cxx|f|f90|rs|go)$")
+_BESIDE_THE_LIBRARY = lazy_pattern(r"(?i)/(tests?|examples?|contrib|docs?|tools|build-aux)/")
+_COPYLEFT = lazy_pattern(rb"General\W+Public\W+License|Mozilla Public|Identifier: *(?:[AL]?G|M)PL")
+_BINDING_NAME = lazy_pattern(r"\.(py|pyx|pxd|pxi|i|sip|rs|toml|cfg)(\.in|\.tp)?$")
+_BINDING = lazy_pattern(rb"Python\.h|\bPyObject\b|pybind11|nanobind|boost/python")
+_HEADER_NAME = lazy_pattern(r"\.h(h|pp|xx)?(\.in)?$")
+_BODY = lazy_pattern(rb"\)\s*(?:const\s*)?\{")
 
 
 @dataclass

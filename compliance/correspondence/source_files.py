@@ -1,7 +1,6 @@
 """Walking a source file and the archives inside it, within the limits."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -9,17 +8,18 @@ from typing import IO, Protocol, Self
 
 from compliance.base.errors import FormatError
 from compliance.base.limits import Limits
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.archives.members import ARCHIVE_NAME, is_container, members_of, opened
 from compliance.formats.archives.streams import ArchiveError, Budget, Member, chunks_of, spool
 
 _HEAD = 4096
 _RPM = b"\xed\xab\xee\xdb"
-_PACKED_NAME = re.compile(rf"{ARCHIVE_NAME.pattern}|\.(rpm|crate|gz|xz|bz2|zst|lz|jar)$")
+_PACKED_NAME = lazy_pattern(rf"{ARCHIVE_NAME.pattern}|\.(rpm|crate|gz|xz|bz2|zst|lz|jar)$")
 _LFS = b"version https://git-lfs.github.com/spec/"
-_PAGE = re.compile(rb"(?is)\W*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|error)\b")
-_TEXT_NAME = re.compile(r"(?i)\.(x?html?|xml|xsl|php|in)$")
+_PAGE = lazy_pattern(rb"(?is)\W*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|error)\b")
+_TEXT_NAME = lazy_pattern(r"(?i)\.(x?html?|xml|xsl|php|in)$")
 # Test suites ship broken archives and bombs on purpose.
-_TEST_DATA = re.compile(r"(?i)(^|/)[^/]*(test|fuzz|fixture|corpus|sample|example)[^/]*/")
+_TEST_DATA = lazy_pattern(r"(?i)(^|/)[^/]*(test|fuzz|fixture|corpus|sample|example)[^/]*/")
 _SHALLOW = 2
 
 

@@ -1,19 +1,19 @@
 """From the name of a symbol to the word that its source holds."""
 
-import re
+from compliance.base.patterns import lazy_pattern
 
 _SHORTEST = 6
-_IDENTIFIER = re.compile(rb"[A-Za-z_][A-Za-z0-9_]*")
+_IDENTIFIER = lazy_pattern(rb"[A-Za-z_][A-Za-z0-9_]*")
 # What compilers, linkers, C runtimes and binding generators define.
-_NOT_FROM_THE_SOURCE = re.compile(
+_NOT_FROM_THE_SOURCE = lazy_pattern(
     rb"_*(?:pyx|Pyx|SWIG|swig|cffi|mingw|imp_|do_global|frame_dummy|(?:de)?register_tm|GLOBAL_|"
     rb"libc_|dso_handle|TMC_END|FRAME_END|DYNAMIC|IO_stdin|abi_tag|GCC_except|Unwind_|cxa_|gxx_|"
     rb"gnu_cxx|rust_|PyInit|pybind11|nanobind|completed|CRT|pei386|DllMain)|_R[A-Z]"
 )
-_MANGLED = re.compile(rb"_Z(?:T[VIS])?(N[KVRO]*|L)?(?=\d)")
-_LENGTH = re.compile(rb"L?(\d{1,3})")
-_RUST_HASH = re.compile(rb"h[0-9a-f]{16}")
-_MICROSOFT = re.compile(rb"\?(?:\?[0-9A-Z])?([\w@]+?)@@")
+_MANGLED = lazy_pattern(rb"_Z(?:T[VIS])?(N[KVRO]*|L)?(?=\d)")
+_LENGTH = lazy_pattern(rb"L?(\d{1,3})")
+_RUST_HASH = lazy_pattern(rb"h[0-9a-f]{16}")
+_MICROSOFT = lazy_pattern(rb"\?(?:\?[0-9A-Z])?([\w@]+?)@@")
 _STANDARD = {b"std", b"core", b"alloc", b"pybind11", b"nanobind", b"__gnu_cxx", b"__cxxabiv1"}
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
+from compliance.base.patterns import lazy_pattern
 from compliance.correspondence.sought import Scope, Sought
 from compliance.correspondence.words import name_key, phrase, words_of
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})+"
-_FOLDER = re.compile(rf"(?:^|/)([A-Za-z][\w+.-]*?)[-_]v?({_NUMBER})[^/]*(?=/)")
+_FOLDER = lazy_pattern(rf"(?:^|/)([A-Za-z][\w+.-]*?)[-_]v?({_NUMBER})[^/]*(?=/)")
 _BUILD_FILES = {
     "configure": rf"(?m)^PACKAGE_TARNAME='([^'\n]+)'\nPACKAGE_VERSION='({_NUMBER})",
     "configure.ac": rf"AC_INIT\(\s*\[?([\w +-]{{1,60}})\]?\s*,\s*\[?({_NUMBER})",
@@ -16,18 +17,18 @@ _BUILD_FILES = {
     "meson.build": rf"\bproject\s*\(\s*'([\w+-]+)'[^)]{{0,200}}?\bversion\s*:\s*'({_NUMBER})",
     "PKG-INFO": rf"(?m)^Name: (\S+)\s+^Version: ({_NUMBER})",
 }
-_DEFINED = re.compile(
+_DEFINED = lazy_pattern(
     rb"#[ \t]*define[ \t]+_*([A-Za-z]\w{0,40}?)_(?:THIS_|LIB_)?VERSION(?:_STR|_STRING)?[ \t]+"
     rb'"v?(\d{1,4}(?:\.\d{1,4}){1,3})[^"\n]{0,20}"'
 )
-_FILE_NAME = re.compile(rf"(?:(.*?)[-_]+)?[vVn]?({_NUMBER})(?![^_]*_\d+\.\d)")
+_FILE_NAME = lazy_pattern(rf"(?:(.*?)[-_]+)?[vVn]?({_NUMBER})(?![^_]*_\d+\.\d)")
 FOLDER, HEADER, FILE_NAME = "folder name", "header", "file name"
-_SHOWN = re.compile(
+_SHOWN = lazy_pattern(
     rf"([A-Za-z][\w+-]{{0,40}}?)(?: [Vv]ersion:? |[- /]|(?<=[a-z])_)[vn]?({_NUMBER})"
 )
-_BARE = re.compile(rb"\d{1,3}\.\d{1,3}\.\d{1,3}")
+_BARE = lazy_pattern(rb"\d{1,3}\.\d{1,3}\.\d{1,3}")
 # Callers of zlib and libpng pass the version of those libraries' headers.
-_OF_HEADERS = re.compile(r"1\.[236]\.")
+_OF_HEADERS = lazy_pattern(r"1\.[236]\.")
 
 
 class Stated(NamedTuple):

@@ -13,6 +13,7 @@ from compliance.base.addresses import (
     is_public_host,
 )
 from compliance.base.errors import InputError
+from compliance.base.patterns import lazy_pattern
 from compliance.base.redaction import redact
 from compliance.base.secrets import Secrets, secrets_in_url
 from compliance.model.assessment import (
@@ -29,16 +30,16 @@ from compliance.model.settings import Waiver
 from compliance.notices.finder import LibraryTexts
 
 ADDRESS, PATH = "[private address]", "[local path]"
-_URL = re.compile(r"\b[A-Za-z][A-Za-z0-9+]{1,15}://[^\s\"'<>`]*[^\s\"'<>`.,;:)]")
+_URL = lazy_pattern(r"\b[A-Za-z][A-Za-z0-9+]{1,15}://[^\s\"'<>`]*[^\s\"'<>`.,;:)]")
 _REST = r"(?:[^\s\"'<>`,;]*[^\s\"'<>`.,;:)])?"
 _START = r"(?<![^\s\"'`(=,\[])"
 # The folders of a system are the same everywhere, and say where a file lay in the build image.
-_ANY_PATH = re.compile(
+_ANY_PATH = lazy_pattern(
     rf"{_START}(?:/(?!(?:usr|lib|lib64|bin|sbin|opt|etc)/)(?=[\w.])|~/|\.\./|[A-Za-z]:[\\/]|\\\\)"
     + _REST
 )
-_HOME_PATH = re.compile(rf"{_START}(?:/home/|/Users/|/root/|[A-Za-z]:\\Users\\){_REST}")
-_FILE_NAME = re.compile(r"[/\\]([^/\\.][^/\\]*\.\w+)$")
+_HOME_PATH = lazy_pattern(rf"{_START}(?:/home/|/Users/|/root/|[A-Za-z]:\\Users\\){_REST}")
+_FILE_NAME = lazy_pattern(r"[/\\]([^/\\.][^/\\]*\.\w+)$")
 _SHORTEST_SECRET = 16
 
 

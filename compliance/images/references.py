@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from compliance.base.errors import InputError
+from compliance.base.patterns import lazy_pattern
 from compliance.base.redaction import keep_secret
 
 DIGEST = r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}"
@@ -19,12 +20,12 @@ DOCKER_HUB_API = "registry-1.docker.io"
 _HUB_ALIASES = (DOCKER_HUB_API, "index.docker.io")
 _HOST = r"(?:[a-z0-9][a-z0-9.-]*|\[[0-9a-f:]+\])(?::[0-9]{1,5})?"
 _SEGMENT = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
-_NAME = re.compile(
+_NAME = lazy_pattern(
     rf"(?P<repository>{_SEGMENT}(?:/{_SEGMENT})*)(?::(?P<tag>\w[\w.-]{{0,127}}))?"
     rf"(?:@(?P<digest>{DIGEST}))?",
     re.ASCII,
 )
-_SCHEME = re.compile(r"(?:(https?|docker)://)?(.*)", re.IGNORECASE | re.DOTALL)
+_SCHEME = lazy_pattern(r"(?:(https?|docker)://)?(.*)", re.IGNORECASE | re.DOTALL)
 _NOT_READ = ("dir:", "docker-daemon:", "containers-storage:")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from compliance.base.errors import InputError
+from compliance.base.patterns import lazy_pattern
 from compliance.licenses.expression import (
     Expression,
     License,
@@ -20,9 +21,9 @@ from compliance.licenses.texts import granted_license, identify, leading_license
 from compliance.model.facts import EmbeddedText, Metadata
 
 _LONGEST_NAME = 400
-_PREAMBLE = re.compile(r"^dual[ -]licen[cs]ed?( under)?[ :-]+", re.IGNORECASE)
-_LINK = re.compile(r" [<(]https?://\S+[>)]$")
-_OPERATOR = re.compile(r"(\(|\)|\s+and\s+|\s+or\s+(?!(?:any\s+)?later))", re.IGNORECASE)
+_PREAMBLE = lazy_pattern(r"^dual[ -]licen[cs]ed?( under)?[ :-]+", re.IGNORECASE)
+_LINK = lazy_pattern(r" [<(]https?://\S+[>)]$")
+_OPERATOR = lazy_pattern(r"(\(|\)|\s+and\s+|\s+or\s+(?!(?:any\s+)?later))", re.IGNORECASE)
 # A package's tag that names no version lets the recipient choose any, as the GNU licences say.
 _ANY_VERSION = {
     "LicenseRef-GPL": "GPL-1.0-or-later",
@@ -30,8 +31,8 @@ _ANY_VERSION = {
     "LicenseRef-AGPL": "AGPL-3.0-or-later",
     "LicenseRef-Apache": "Apache-2.0",
 }
-_UNVERSIONED = re.compile(r"LicenseRef-(?:[AL]?GPL|Apache)(?![\w.-])")
-_MAIN_FILE = re.compile(
+_UNVERSIONED = lazy_pattern(r"LicenseRef-(?:[AL]?GPL|Apache)(?![\w.-])")
+_MAIN_FILE = lazy_pattern(
     r"[^/]+\.dist-info/(?:licenses/)?(licen[cs]e|copying)(?:\.lesser|\.lib)?(?:\.(?:txt|md|rst))?",
     re.IGNORECASE,
 )

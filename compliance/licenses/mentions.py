@@ -4,33 +4,34 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compliance.base.patterns import lazy_pattern
 from compliance.licenses.phrases import normalise
 
 NON_COMMERCIAL = "non-commercial"
 _LONGEST_SECTION = 3000
 _LONGEST_QUOTE = 200
 _LEAD = 160
-_HEADING = re.compile(r"(?m)^(?:#{1,6} +(.{1,80})|(\w.{0,80})\n[-=~^*#]{3,80} *)$")
-_ABOUT_TERMS = re.compile(r"(?i)licen[cs]|copyright|legal")
-_SENTENCE_END = re.compile(r"[.!?]\s+(?![a-z\d])|\n[ \t]*\n")
-_GNU = re.compile(
+_HEADING = lazy_pattern(r"(?m)^(?:#{1,6} +(.{1,80})|(\w.{0,80})\n[-=~^*#]{3,80} *)$")
+_ABOUT_TERMS = lazy_pattern(r"(?i)licen[cs]|copyright|legal")
+_SENTENCE_END = lazy_pattern(r"[.!?]\s+(?![a-z\d])|\n[ \t]*\n")
+_GNU = lazy_pattern(
     r" (?:gnu )?(?:(?P<kind>lesser|library|affero) (?:gnu )?(?:general public license|gpl)"
     r"|general public license|(?P<letter>[al]?)gpl(?:v?\d)?)(?= )"
 )
 _FAMILIES = {"lesser": "LGPL", "library": "LGPL", "l": "LGPL", "affero": "AGPL", "a": "AGPL"}
-_LIMITED = re.compile(
+_LIMITED = lazy_pattern(
     r" (?:(?:free|only|solely) for (?:non ?commercial|academic) "
     r"|(?:non ?commercial|academic) (?:\w+ ){0,3}(?:use|purposes?) only )"
 )
 # The sentence is about what the wheel lacks, what it once had, or what is not compiled code.
-_ASIDE = re.compile(
+_ASIDE = lazy_pattern(
     r" (?:not|no|unlike|instead|avoids?|if|when|unless|optional(?:ly)?|separately|formerly"
     r"|previous(?:ly)?|original(?:ly)?|was|were|until|(?:in)?compatible|exception|depends?"
     r"|dependenc(?:y|ies)|installs?|docs|documentation|tests?|examples?|scripts?|data|datasets?"
     r"|models?|weights|fonts?|icons?|build system) "
 )
-_PERMISSIVE = re.compile(r" (?:bsd|mit|apache|isc|zlib|boost|artistic|freetype|public domain) ")
-_CHOICE = re.compile(r" (?:or(?! (?:modify|later|at your option|any later))|dual|alternatively) ")
+_PERMISSIVE = lazy_pattern(r" (?:bsd|mit|apache|isc|zlib|boost|artistic|freetype|public domain) ")
+_CHOICE = lazy_pattern(r" (?:or(?! (?:modify|later|at your option|any later))|dual|alternatively) ")
 
 
 class Mention(NamedTuple):

@@ -7,6 +7,7 @@ from functools import lru_cache
 import msgspec
 
 from compliance.base.errors import InputError
+from compliance.base.patterns import lazy_pattern
 from compliance.licenses.expression import (
     Expression,
     License,
@@ -45,33 +46,33 @@ _CLASSES = {
 }
 
 # Each of these is matched at the start of an identifier.
-_STRONG = re.compile(
+_STRONG = lazy_pattern(
     r"A?GPL-|SSPL-|CECILL-[12]|NGPL|SimPL-|Parity-|copyleft-next-|CAL-1.0$|LicenseRef-A?GPL$"
 )
-_WEAK = re.compile(
+_WEAK = lazy_pattern(
     r"LGPL|MPL-|EPL-|CDDL-|CPL-|IPL-|CPAL-|EUPL-|OSL-|NPL-|APSL-|QPL-|RPL-|RPSL-|SPL-|MS-RL"
     r"|CECILL-C|Sleepycat|ErlPL-|Interbase-|NASA-|NOSL|Watcom-|CC-BY-SA-|wxWindows|eCos-|gSOAP-"
     r"|Nokia$|YPL-|Zimbra-|BitTorrent-|ODbL-|RHeCos-|SISSL|OPL-|Motosoto|OCLC-|CATOSL-|CUA-OPL-"
     r"|RSCPL|SNIA|LiLiQ-R|OSET-PL-|APL-|UCL-|NPOSL-|LicenseRef-LGPL$"
 )
-_RESTRICTED = re.compile(r"LicenseRef-|CC-BY-N[CD]-|BUSL-|Elastic-|PolyForm-|FSL-|Aladdin|CPOL-")
-_FREE_REFERENCE = re.compile(
+_RESTRICTED = lazy_pattern(r"LicenseRef-|CC-BY-N[CD]-|BUSL-|Elastic-|PolyForm-|FSL-|Aladdin|CPOL-")
+_FREE_REFERENCE = lazy_pattern(
     r"LicenseRef-((BSD|Apache|[AL]?GPL|Fedora-UltraPermissive)$|Permissive-|Redistributable-"
     r"|.*Public-?Domain)",
     re.IGNORECASE,
 )
 # These let a linked program be passed on without the library's source.
-_RUNTIME_EXCEPTION = re.compile(
+_RUNTIME_EXCEPTION = lazy_pattern(
     r"GCC-|Classpath-|Bison-|GNAT-|Independent-modules-|LGPL-3\.0-linking-|OCaml-LGPL-"
     r"|WxWindows-|Bootloader-"
 )
 # These leave the linking program free, though the library's source is still owed. Any other
 # exception is about one library, a tool's output or a kind of program, and leaves it bound.
-_LINKING_EXCEPTION = re.compile(
+_LINKING_EXCEPTION = lazy_pattern(
     r"FLTK-|OCCT-|eCos-|freertos-|Libtool-|Linux-syscall-|mif-|LZMA-|CLISP-|gnu-javamail-|Fawkes-"
     r"|Qwt-|u-boot-|fmt-|SWI-|erlang-otp-|polyparse-|LLGPL|GNU-compiler-|Swift-"
 )
-_LESSER = re.compile(r"(LicenseRef-)?LGPL(-|$)")
+_LESSER = lazy_pattern(r"(LicenseRef-)?LGPL(-|$)")
 
 
 class Terms(msgspec.Struct, frozen=True):

@@ -2,12 +2,14 @@
 
 import re
 
-_FILLER = re.compile(r"\b(the|licen[cs]ed?|version|software|gnu)\b|\bv\.?(?=\s*\d)")
-_ABBREVIATION = re.compile(r"\s*\([\w.+-]+( [\d.]+)?\)")
-_PROPRIETARY = re.compile(
+from compliance.base.patterns import lazy_pattern
+
+_FILLER = lazy_pattern(r"\b(the|licen[cs]ed?|version|software|gnu)\b|\bv\.?(?=\s*\d)")
+_ABBREVIATION = lazy_pattern(r"\s*\([\w.+-]+( [\d.]+)?\)")
+_PROPRIETARY = lazy_pattern(
     r"(?!non)(\w+[ /])?(commercial|proprietary)( software)?( licen[cs]e)?", re.IGNORECASE
 )
-_GNU = re.compile(r"(agpl|lgpl|gpl)v?(1|2|3|21)?0?(\+|orlater|oranylater|only)?")
+_GNU = lazy_pattern(r"(agpl|lgpl|gpl)v?(1|2|3|21)?0?(\+|orlater|oranylater|only)?")
 _GNU_TITLES = (
     ("afferogeneralpublic", "agpl"),
     ("afferogpl", "agpl"),

@@ -6,6 +6,7 @@ somebody has added a clause, and that clause is what matters.
 
 import re
 
+from compliance.base.patterns import lazy_pattern
 from compliance.licenses.expression import family
 from compliance.licenses.phrases import LicenseWording, normalise
 
@@ -69,28 +70,28 @@ _SHORT = {
     "Apache-2.0": r"licensed under the apache license version 2 0 the license you may not use "
     r".{300,450}?limitations under the license",
 }
-_ANOTHER_GRANT = re.compile(
+_ANOTHER_GRANT = lazy_pattern(
     r" (?:redistribution and use in source|permission is hereby granted|permission to use copy) "
 )
-_FURTHER_TERMS = re.compile(
+_FURTHER_TERMS = lazy_pattern(
     r" (?:commons clause|non ?commercial|commercial (?:use|purposes?)|(?:may|must|shall) not"
     r"|prohibited|restrictions?|evil|except|[al]?gpl\w*|general public|mozilla public|proprietary) "
 )
-_OTHER_WORKS = re.compile(
+_OTHER_WORKS = lazy_pattern(
     r" (?:bundle[sd]?|third party|vendored|depends on|dependenc(?:y|ies)|except|not(?! limited)) "
 )
-_GRANT = re.compile(
+_GRANT = lazy_pattern(
     r" (?:under|subject to) (?:the )?(?:terms (?:and conditions )?of )?(?:the )?"
     r"(?:version (?P<before>[123](?: [01])?) of the )?"
     r"(?:(?:gnu )?(?P<kind>lesser |library |affero )?(?:general public license|gpl)"
     r"|(?:gnu )?(?P<letter>[al])gpl|(?P<other>mozilla|eclipse) public license)"
     r"(?P<rest>(?:v\d)? .{0,220})"
 )
-_VERSION = re.compile(
+_VERSION = lazy_pattern(
     r"(?: [alm]?[gpe]pl)?(?: license)?(?: as published by the free software foundation(?: inc)?)?"
     r"(?: either)? ?(?:version |v ?)?([123])(?: ([01]))? "
 )
-_LATER = re.compile(r".{0,90}? or (?:at your option )?(?:any )?(?:later|newer|higher) ")
+_LATER = lazy_pattern(r".{0,90}? or (?:at your option )?(?:any )?(?:later|newer|higher) ")
 _VERSIONS = {
     "GPL": ("1.0", "2.0", "3.0"),
     "LGPL": ("2.0", "2.1", "3.0"),

@@ -1,7 +1,6 @@
 """The licence files inside a source file, and inside the tarballs that it holds."""
 
 import logging
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ import msgspec
 from compliance.base.errors import FormatError
 from compliance.base.files import CHUNK
 from compliance.base.limits import MIB, Limits
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.archives.members import open_members
 from compliance.model.assessment import SourceFile
 from compliance.net.cache import Cache
@@ -20,11 +20,11 @@ from compliance.net.cache import Cache
 log = logging.getLogger(__name__)
 
 _CACHE_KIND = "source-texts-1"
-_ARCHIVE = re.compile(r"(?i)\.(tar(\.(gz|bz2|xz|zst|lzma|lz))?|t[gblx]z2?|zip|7z|crate)$")
-_LICENSE_FILE = re.compile(
+_ARCHIVE = lazy_pattern(r"(?i)\.(tar(\.(gz|bz2|xz|zst|lzma|lz))?|t[gblx]z2?|zip|7z|crate)$")
+_LICENSE_FILE = lazy_pattern(
     r"(?i)(^|/)(licen[sc]es/[^/]+|([^/]*[._-])?(copying|copyright|licen[sc]e|notice)[^/]*)$"
 )
-_NOT_TEXT = re.compile(
+_NOT_TEXT = lazy_pattern(
     r"(?i)\.(c|cc|cpp|h|hpp|go|rs|java|js|py|pl|sh|m4|cmake|in|am|patch|diff|texi|texinfo|"
     r"html?|xml|json|ya?ml|toml|rtf|pdf|png|po)$"
 )

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from compliance.base.patterns import lazy_pattern
 from compliance.licenses.expression import families
 from compliance.model.assessment import Component
 from compliance.model.facts import Evidence
@@ -11,7 +12,7 @@ from compliance.origins.project_names import ProjectNames, words_of
 from compliance.origins.subject import Trace, TracedFile
 
 # A distribution spells licences freely, so these are looked for in its words.
-_DEMANDING = re.compile(
+_DEMANDING = lazy_pattern(
     r"(?i)[AL]?GPL|\b(?:MPL|EPL|CPL|QPL|OSL|EUPL|CDDL|APSL|SSPL|CeCILL|Artistic|Sleepycat)"
     r"|general.public|mozilla|eclipse|commercial|academic|non.?free|proprietary|BY-(?:SA|NC|ND)"
     r"|and more$"

@@ -8,35 +8,36 @@ from pathlib import Path
 
 import msgspec
 
+from compliance.base.patterns import lazy_pattern
 from compliance.ecosystems.build_sources.scripts import named_by
 from compliance.formats.archives.members import ARCHIVE_NAME, opened
 
 log = logging.getLogger(__name__)
 
 _HEAD = 1 << 16
-_HOMEBREW_HASH = re.compile(r"^[0-9a-f]{64}--")
+_HOMEBREW_HASH = lazy_pattern(r"^[0-9a-f]{64}--")
 _SOURCE_RPM = ".src.rpm"
-_BINARY_PACKAGE = re.compile(r"\.bottle\.|\.pkg\.tar\.")
-_PACKED_PATCHES = re.compile(
+_BINARY_PACKAGE = lazy_pattern(r"\.bottle\.|\.pkg\.tar\.")
+_PACKED_PATCHES = lazy_pattern(
     r"(?i)\.debian\.tar\.|\.(?:diff|patch)\.(?:gz|bz2|xz|lz|zst)$|(?<![a-z])patch(?:es)?(?![a-z])"
 )
-_PATCH_NAME = re.compile(r"(?i)\.(?:patch|diff)(?:\.(?:gz|bz2|xz|lz|zst))?$|^series$")
-_PATCH = re.compile(rb"(?m)^--- .*\r?\n\+\+\+ .*\r?\n@@ |^\*\*\* .*\r?\n--- .*\r?\n\*{15}")
-_SCRIPT_NAME = re.compile(
+_PATCH_NAME = lazy_pattern(r"(?i)\.(?:patch|diff)(?:\.(?:gz|bz2|xz|lz|zst))?$|^series$")
+_PATCH = lazy_pattern(rb"(?m)^--- .*\r?\n\+\+\+ .*\r?\n@@ |^\*\*\* .*\r?\n--- .*\r?\n\*{15}")
+_SCRIPT_NAME = lazy_pattern(
     r"(?i)\.(?:sh|bash|zsh|ps1|psm1|bat|cmd|cmake|mk|mak|rb|sed|awk|spec)$"
     r"|^(?:(?:gnu)?makefile|(?:docker|container)file.*|cmakelists\.txt|meson\.build|pkgbuild"
     r"|apkbuild|vcpkg(?:-configuration)?\.json|conan(?:file|data)\.\w+"
     r"|[\w-]*(?:build|install|fetch|before|deps)[\w-]*\.py)$"
 )
-_OUTPUT = re.compile(
+_OUTPUT = lazy_pattern(
     r"(?i)\.(?:log|l[ao]|pc|d|dsc|asc|sig|incomplete|part|whl)$"
     r"|^(?:config\.(?:status|cache)|libtool|cmake_install\.cmake|cmakecache\.txt|build\.ninja)$"
 )
 _BUILD_MARKS = {"CMakeCache.txt", "config.status", "build.ninja", "CACHEDIR.TAG", "pyvenv.cfg"}
 _RECIPE_MARKS = {"portfile.cmake", "conanfile.py", "PKGBUILD", "APKBUILD"}
 _PROJECT_FILES = {"configure", "configure.ac", "CMakeLists.txt", "meson.build", "Makefile"}
-_LICENSE_FILE = re.compile(r"(?i)copying|licen[sc]e|copyright")
-_TEST_DATA = re.compile(r"(?i)test|fuzz|fixture|corpus|sample|example")
+_LICENSE_FILE = lazy_pattern(r"(?i)copying|licen[sc]e|copyright")
+_TEST_DATA = lazy_pattern(r"(?i)test|fuzz|fixture|corpus|sample|example")
 
 
 class BuildFolder(msgspec.Struct, frozen=True):

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from compliance.base.limits import MIB
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.archives.members import opened
 
-_WORD = re.compile(rb"[\w.+-]+")
-_APPLIES = re.compile(rb"(?<![\w.-])(?:g?patch[ \t]+[-<]|git\b.{0,80}?[ \t](?:apply|am)[ \t])")
-_PATCH = re.compile(rb"(?<![^\s\"'</\\=])([\w.+-]{1,200}\.(?:patch|diff))(?![^\s\"');|])")
-_MADE = re.compile(rb">[ \t]*\S{0,200}?([\w.+-]{1,200}\.(?:patch|diff))\b")
+_WORD = lazy_pattern(rb"[\w.+-]+")
+_APPLIES = lazy_pattern(rb"(?<![\w.-])(?:g?patch[ \t]+[-<]|git\b.{0,80}?[ \t](?:apply|am)[ \t])")
+_PATCH = lazy_pattern(rb"(?<![^\s\"'</\\=])([\w.+-]{1,200}\.(?:patch|diff))(?![^\s\"');|])")
+_MADE = lazy_pattern(rb">[ \t]*\S{0,200}?([\w.+-]{1,200}\.(?:patch|diff))\b")
 
 
 def named_by(scripts: Iterable[Path], files: Iterable[Path]) -> list[Path]:

@@ -10,6 +10,7 @@ from typing import IO
 
 from compliance.base.errors import FormatError, SourceInvalidError
 from compliance.base.limits import MIB, Limits
+from compliance.base.patterns import lazy_pattern
 from compliance.base.secrets import Secrets, Sighting
 from compliance.ecosystems.declared.listing import IGNORE_FILE
 from compliance.ecosystems.declared.passwords import holds_password
@@ -18,19 +19,19 @@ from compliance.formats.archives.streams import Budget, chunks_of
 
 _SHOWN = 10
 _KEY = "a private key, token or password"
-_TEST_DATA = re.compile(
+_TEST_DATA = lazy_pattern(
     r"(?i)test|(?<![a-z])(?:t|docs?|man|demos?|examples?|samples?|fixtures?|fuzz\w*|bench\w*"
     r"|regress\w*|dummy|fake|snakeoil)(?![a-z])"
 )
-_CODE = re.compile(r"(?i)\.(?:[ch](?:c|h|pp|xx)?|inc|go|rs|java|pod|md|rst|texi|html|\d)$")
+_CODE = lazy_pattern(r"(?i)\.(?:[ch](?:c|h|pp|xx)?|inc|go|rs|java|pod|md|rst|texi|html|\d)$")
 _KEY_SUITE = 5
 """A project with this many sample keys, as OpenSSL has, keeps some outside its tests too."""
-_KEY_STORE = re.compile(r"(?i)\.(?:p12|pfx|jks)$")
-_LOGIN_FILE = re.compile(
+_KEY_STORE = lazy_pattern(r"(?i)\.(?:p12|pfx|jks)$")
+_LOGIN_FILE = lazy_pattern(
     r"(?i)(?:^|/)(?:\.env(?:\.(?!example|sample|template|dist)[^/]*)?|\.envrc|\.pypirc|[._]netrc"
     r"|\.npmrc|\.git-credentials|\.git/config|\.aws/credentials|\.docker/config\.json)$"
 )
-_LOGIN = re.compile(
+_LOGIN = lazy_pattern(
     rb"(?i)(?:password|passwd|token|secret|_key|auth)\"?[ \t]*[=:][ \t]*[\"']?[^\s\"'$<{%]"
     rb"|^[^#\n]*(?:^|\s)password[ \t]+[^\s=:]|://[^/\s:]+:[^/\s$]+@|authorization: ",
     re.MULTILINE,

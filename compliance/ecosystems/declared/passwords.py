@@ -1,25 +1,24 @@
 """Finding a password that is written out in a script or a file of settings."""
 
-import re
-
+from compliance.base.patterns import lazy_pattern
 from compliance.base.secrets import secrets_in_url
 
-_SETTINGS = re.compile(
+_SETTINGS = lazy_pattern(
     r"(?i)\.(?:sh|bash|zsh|ps1|psm1|bat|cmd|cmake|mk|mak|rb|env|cfg|conf|ini|toml|ya?ml|properties"
     r"|curlrc|wgetrc)$|^(?:(?:gnu)?makefile|(?:docker|container)file.*|cmakelists\.txt"
     r"|[\w-]*(?:build|install|fetch|before|deps)[\w-]*\.py)$"
 )
-_NAMED_SECRET = re.compile(r"(?i)(?:token|secret|passw(?:or)?d|credential|api.?key)s?(?:\.\w+)?$")
-_URL = re.compile(r"\b(?:https?|ftps?)://[^\s\"'`<>]{1,2000}")
-_GIVEN = re.compile(
+_NAMED_SECRET = lazy_pattern(r"(?i)(?:token|secret|passw(?:or)?d|credential|api.?key)s?(?:\.\w+)?$")
+_URL = lazy_pattern(r"\b(?:https?|ftps?)://[^\s\"'`<>]{1,2000}")
+_GIVEN = lazy_pattern(
     r"(?i)(?:(?:token|secret|passw(?:or)?d|(?:api|access|secret)[_-]?key)[\"']?[ \t]{0,9}[=:]"
     r"|--(?:[a-z]{1,9}-)?(?:password|token)[ \t]|authorization:[ \t]{0,9}(?:bearer|basic|token)"
     r"|(?:curl|wget)\b[^\n]{0,200}?[ \t](?:-u|--user)[ \t=]{1,9}[\"']?[\w.@-]{1,60}:)"
     r"[ \t]{0,9}[\"']?([^\s\"'`;]{1,2000})"
 )
 # A variable, a call, a path or a phrase of words stands for a password, and is none.
-_LITERAL = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?![/.@])[\w+/=.~!@#^&*-]{8,}")
-_STAND_IN = re.compile(
+_LITERAL = lazy_pattern(r"(?=.*\d)(?=.*[A-Za-z])(?![/.@])[\w+/=.~!@#^&*-]{8,}")
+_STAND_IN = lazy_pattern(
     r"(?i)example|dummy|change.?me|your|xxxx|test|^v?\d+\.\d|^[A-Z]+\d*_[A-Z_\d]+$"
 )
 

@@ -2,7 +2,6 @@
 
 import binascii
 import io
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -10,6 +9,7 @@ from typing import IO
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.archives.compression import zlib_chunks
 from compliance.formats.archives.members import is_container
 from compliance.formats.archives.streams import (
@@ -39,10 +39,10 @@ _STARTS |= {start.replace(b"/", b"_").replace(b"+", b"-") for start in _STARTS}
 _OPENERS = b"\"'\n"
 _STARTS |= {bytes([opener]) + start for opener in _OPENERS for start in (b"eJ", b"eN")}
 _SEARCH = BytesAhoCorasick(sorted(_STARTS), MatchKind.LeftmostFirst)
-_START = re.compile(rb"(?<![\w+/])[\w+/-]{32}")
-_RUN = re.compile(rb"[\w+/-]*")
+_START = lazy_pattern(rb"(?<![\w+/])[\w+/-]{32}")
+_RUN = lazy_pattern(rb"[\w+/-]*")
 # A line break, spelt out or not, or the gap between two literals that are joined.
-_BREAK = re.compile(
+_BREAK = lazy_pattern(
     rb"""(?:\\r)?(?:\\n)?["'][\s+\\]{1,200}[bru]?["']|(?:\\r)?\\n|\\?\r?\n[ \t]{0,200}"""
 )
 _LONGEST_BREAK = 256

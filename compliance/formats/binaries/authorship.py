@@ -1,11 +1,11 @@
 """What a binary says of its authors: copyright lines, GPL banners and the prefixes of its names."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.binaries.contents import Contents
 from compliance.formats.binaries.search import Needles
 from compliance.formats.binaries.view import View, decoded
@@ -19,21 +19,21 @@ _NEEDLES = Needles([b"Copyright", b"General Public Licen", b"GNU GPL", b"GNU LGP
 _MOST_LOOKED_AT = 400
 _MOST_KEPT = 12
 _AROUND = 120
-_COPYRIGHT = re.compile(
+_COPYRIGHT = lazy_pattern(
     rb"Copyright:? ?(?:\([Cc]\)|\xc2\xa9)?,? ?(?:19|20)\d\d[\x20-\x7e]{0,100}"
     rb"|Copyright:? ?(?:\([Cc]\)|\xc2\xa9) [A-Z][\x20-\x7e]{0,100}"
 )
 # A comment is part of a script or a template that the file holds, and not about the file.
-_COMMENT = re.compile(rb"(?:#|//|\n \*|/\*|::|;;|\bREM) *\Z")
+_COMMENT = lazy_pattern(rb"(?:#|//|\n \*|/\*|::|;;|\bREM) *\Z")
 _INDENT = 12
 # A grant, and not a mere name: many programs carry the SPDX list of licences.
-_BANNER = re.compile(
+_BANNER = lazy_pattern(
     rb"(?i)(?:under|licen[cs]e:|license [AL]?GPLv\d\+?:)\s+(?:the\s+)?(?:terms\s+of\s+)?(?:the\s+)?"
     rb"(?:version\s+[\d.]+\s+of\s+the\s+)?"
     rb"(?:(?:GNU\s+)?(?:(?:Lesser|Library|Affero)\s+)?General Public Licen[cs]e|GNU [AL]?GPL)"
 )
 # A C++ or Rust name's outermost scope, or a C name's first word.
-_PREFIX = re.compile(rb"\0_?(?:_ZN?K?(\d\d?)([A-Za-z]\w{1,23})|([A-Za-z][A-Za-z0-9]{1,23})_)")
+_PREFIX = lazy_pattern(rb"\0_?(?:_ZN?K?(\d\d?)([A-Za-z]\w{1,23})|([A-Za-z][A-Za-z0-9]{1,23})_)")
 _WINDOWS = 8
 _WINDOW = 4096
 _OFTEN = 4

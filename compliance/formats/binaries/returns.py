@@ -8,11 +8,13 @@ from collections.abc import Callable
 from struct import unpack_from
 from typing import NamedTuple
 
+from compliance.base.patterns import lazy_pattern
+
 CODE_SIZE = 48
 _X86_START = rb"(?:\xf3\x0f\x1e\xfa)?(?:\x55\x48\x89\xe5)?"
-_X86_NUMBER = re.compile(_X86_START + rb"\xb8(.{4})\x5d?\xc3", re.DOTALL)
+_X86_NUMBER = lazy_pattern(_X86_START + rb"\xb8(.{4})\x5d?\xc3", re.DOTALL)
 # `lea register, [rip + offset]`, before any return, call or long jump.
-_X86_ADDRESS = re.compile(
+_X86_ADDRESS = lazy_pattern(
     rb"[^\xc3\xe8\xe9]{0,24}?[\x48\x4c]\x8d[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](.{4})", re.DOTALL
 )
 _ARM_RETURN = 0xD65F03C0

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from compliance.base.limits import MIB
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.binaries.search import Needles
 from compliance.formats.binaries.view import View, decoded
 from compliance.model.facts import EmbeddedPackage
@@ -17,11 +18,11 @@ START = bytes.fromhex("3077af0c9274080241e1c107e6d618e6")
 _END = bytes.fromhex("f932433186182072008242104116d8f2")
 _HEADER = b"\xff Go buildinf:"
 # Since Go 1.18 the version follows the 32 bytes of the header, after its length.
-_VERSION = re.compile(rb".{32}.(?:devel )?go(\d+(?:\.\d+)*(?:(?:rc|beta)\d+)?)", re.DOTALL)
+_VERSION = lazy_pattern(rb".{32}.(?:devel )?go(\d+(?:\.\d+)*(?:(?:rc|beta)\d+)?)", re.DOTALL)
 _NEEDLES = Needles([START + b"path\t", START + b"mod\t", _HEADER])
 _LARGEST_LIST = 2 * MIB
 _MOST_LISTS = 64
-_LOCAL_PATH = re.compile(r"\.{0,2}[/\\]|\.{1,2}$|[A-Za-z]:[/\\]")
+_LOCAL_PATH = lazy_pattern(r"\.{0,2}[/\\]|\.{1,2}$|[A-Za-z]:[/\\]")
 
 
 def modules_in(constants: Iterable[View]) -> list[EmbeddedPackage]:

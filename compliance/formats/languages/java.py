@@ -4,10 +4,11 @@ import re
 
 import msgspec
 
+from compliance.base.patterns import lazy_pattern
 from compliance.base.text import decode_prose
 
-_PROPERTY = re.compile(r"(?m)^[ \t]*(groupId|artifactId|version)[ \t]*[=:][ \t]*(\S+)")
-_HEADER = re.compile(r"(?m)^([\w-]+): ?(.*)$")
+_PROPERTY = lazy_pattern(r"(?m)^[ \t]*(groupId|artifactId|version)[ \t]*[=:][ \t]*(\S+)")
+_HEADER = lazy_pattern(r"(?m)^([\w-]+): ?(.*)$")
 _COORDINATES = ("groupId", "artifactId", "version")
 _SHADING = ("maven-shade-plugin", "maven-assembly-plugin", "jarjar-maven-plugin")
 

@@ -1,11 +1,11 @@
 """The crates in a Rust binary: cargo-auditable's list, and the source paths in panic messages."""
 
 import json
-import re
 import zlib
 from collections.abc import Iterable
 
 from compliance.base.limits import MIB
+from compliance.base.patterns import lazy_pattern
 from compliance.formats.binaries.search import Needles
 from compliance.formats.binaries.view import DamageError, View
 from compliance.model.facts import EmbeddedPackage
@@ -21,10 +21,12 @@ _LARGEST_LIST = 8 * MIB
 _LONGEST_PATH = 320
 _MOST_CRATES = 20_000
 _CRATE = rb"(?P<name>[A-Za-z_][\w-]{0,63}?)-(?P<version>\d+\.\d+\.\d+(?:[-+][\w.+-]{1,64})?)"
-_REGISTRY = re.compile(rb"(?:registry[/\\]src[/\\])?[\w.-]+-[0-9a-f]{16}[/\\]" + _CRATE + rb"[/\\]")
+_REGISTRY = lazy_pattern(
+    rb"(?:registry[/\\]src[/\\])?[\w.-]+-[0-9a-f]{16}[/\\]" + _CRATE + rb"[/\\]"
+)
 # `cargo vendor --versioned-dirs`, and the crates that distributions package.
-_FOLDER = re.compile(rb"[\w/]+[/\\]" + _CRATE + rb"[/\\][\w/\\-]+\.rs")
-_CHECKOUT = re.compile(
+_FOLDER = lazy_pattern(rb"[\w/]+[/\\]" + _CRATE + rb"[/\\][\w/\\-]+\.rs")
+_CHECKOUT = lazy_pattern(
     rb"git[/\\]checkouts[/\\](?P<name>[\w.-]+)-[0-9a-f]{16}[/\\](?P<commit>[0-9a-f]{7,40})[/\\]"
 )
 _PATTERNS = {
@@ -38,7 +40,7 @@ _PATTERNS = {
     b"git/checkouts/": _CHECKOUT,
     b"git\\checkouts\\": _CHECKOUT,
 }
-_PUBLIC = re.compile(
+_PUBLIC = lazy_pattern(
     rb"(?:registry.src.)?(?:index\.crates\.io-|github\.com-1ecc6299db9ec823)|cargo/registry/"
 )
 _PLACES = {_REGISTRY: "registry", _FOLDER: "vendor", _CHECKOUT: "git"}
