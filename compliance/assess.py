@@ -14,6 +14,7 @@ from compliance.artifacts.nested import open_nested
 from compliance.base.limits import Limits
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
+from compliance.licenses.rules import all_rules
 from compliance.model.assessment import Assessment, Checked, Component, Package
 from compliance.model.facts import Artifact, ArtifactKind, NativeFile
 from compliance.model.kinds import Code
@@ -77,6 +78,11 @@ class Assessor:
         With `tolerant`, a wheel with a wrong RECORD gets a finding instead.
         """
         return read_artifacts(paths, self.catalog.markers, self.limits, tolerant=tolerant)
+
+    def prepare(self) -> None:
+        """Load what every check needs, which the first one would otherwise wait for."""
+        licenses.normalize("MIT")
+        all_rules()
 
     def check(
         self,

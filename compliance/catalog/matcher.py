@@ -178,7 +178,7 @@ class Catalog:
         signs: dict[str, _Signs] = {}
         for library, hit in self._signatures.hits(facts):
             signs.setdefault(library.name, _Signs(library)).hits.append(hit)
-        suites = generated.suites(facts.fingerprints)
+        suites = generated.suites(facts.fingerprints) if facts.fingerprints else set()
         for matched in facts.fingerprints:
             library = self._fingerprinted(matched.fingerprint)
             source = matched.fingerprint.source

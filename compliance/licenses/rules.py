@@ -31,11 +31,16 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def matches(self, license: License) -> bool:
         """Tell whether the rule is about this licence."""
         return (
-            any(fnmatchcase(license.id, each) for each in self.licenses)
-            and any(fnmatchcase(license.exception or "", each) for each in self.exceptions)
+            _fits(license.id, self.licenses)
+            and _fits(license.exception or "", self.exceptions)
             and class_of(license) in self.classes
             and (not self.linking_exception or has_linking_exception(license))
         )
+
+
+def _fits(name: str, patterns: tuple[str, ...]) -> bool:
+    """The first character rules out most patterns, which then need no compiling."""
+    return any(each[0] in f"*?[{name[:1]}" and fnmatchcase(name, each) for each in patterns)
 
 
 @cache

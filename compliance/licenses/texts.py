@@ -70,6 +70,8 @@ _SHORT = {
     "Apache-2.0": r"licensed under the apache license version 2 0 the license you may not use "
     r".{300,450}?limitations under the license",
 }
+_OPENING = 17
+"""How many characters at the start of each are plain text."""
 _ANOTHER_GRANT = lazy_pattern(
     r" (?:redistribution and use in source|permission is hereby granted|permission to use copy) "
 )
@@ -183,7 +185,8 @@ def _only(name: str) -> str:
 
 
 def _first_short(words: str) -> tuple[str | None, re.Match[str] | None]:
-    found = [(name, match) for name, each in _SHORT.items() if (match := re.search(each, words))]
+    begun = ((name, each) for name, each in _SHORT.items() if each[:_OPENING] in words)
+    found = [(name, match) for name, each in begun if (match := re.search(each, words))]
     return min(found, key=lambda each: each[1].start(), default=(None, None))
 
 

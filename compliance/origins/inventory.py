@@ -77,7 +77,8 @@ def _providers(files: Sequence[NativeFile]) -> dict[str, list[str]]:
 
 
 def _links(file: NativeFile, providers: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
-    links = (_resolve(name, file, providers.get(_key(name), ())) for name in file.facts.needed)
+    held = ((name, paths) for name in file.facts.needed if (paths := providers.get(_key(name))))
+    links = (_resolve(name, file, paths) for name, paths in held)
     return tuple(dict.fromkeys(link for link in links if link and link != file.path))
 
 
@@ -106,7 +107,7 @@ def _entry(traced: TracedFile, links: tuple[str, ...]) -> InventoryFile:
 
 def _resolve(name: str, file: NativeFile, paths: Sequence[str]) -> str | None:
     """Return the file that the loader would find first, of several with one name."""
-    if name.startswith("/") or not paths:
+    if name.startswith("/"):
         return None
     if len(paths) == 1:
         return paths[0]
@@ -120,7 +121,7 @@ def _resolve(name: str, file: NativeFile, paths: Sequence[str]) -> str | None:
 
 
 def _key(path: str) -> str:
-    return posixpath.basename(path).lower()
+    return path.rpartition("/")[2].lower()
 
 
 def _prominence(compiler: Compiler) -> tuple[bool, bool, list[int], str]:

@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Only click is imported until a command runs."""
 
+import atexit
 import gc
 import os
 import signal
@@ -15,17 +16,26 @@ def main() -> None:
     # Python gives None for a stream that was closed before it started.
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
-    # Most objects of a run live to its end. Collecting them, during the run and at shutdown, would
-    # use up the margin of the scipy target in benchmarks/inspection.py.
+    # Most objects of a run live to its end. Collecting them would use up the margin
+    # of the scipy target in benchmarks/inspection.py.
     gc.set_threshold(100_000)
     # A thread that inflates needs the GIL every millisecond. By default it would wait five for
     # one that searches or imports.
     sys.setswitchinterval(0.0005)
+    code: int | None = None
+    # The first to be registered runs last, when threads have ended and files are removed.
+    atexit.register(lambda: code is None or _end_now(code))
     try:
         from publish.cli.entry import run
 
-        sys.exit(run(sys.argv[1:]))
+        code = run(sys.argv[1:])
     except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    finally:
-        gc.freeze()
+        code = INTERRUPTED
+    sys.exit(code)
+
+
+def _end_now(code: int) -> None:
+    """End the process without freeing its modules and objects one by one."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import singledispatch
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from compliance import licenses
 from compliance.base.errors import InputError
 from compliance.model.kinds import Code, Severity
@@ -120,6 +118,9 @@ def _platform(text: str, keys: Keys) -> str:
 def _versions(text: str | None, keys: Keys) -> str | None:
     if text is None:
         return None
+    # Imported late: it is slow to load.
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
     specifier = f"=={text}" if text[0].isdigit() else text
     try:
         SpecifierSet(specifier)

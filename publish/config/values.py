@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Collection
 from datetime import date, datetime
-from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -53,6 +52,8 @@ def choice(text: str, shape: type[StrEnum], keys: Keys) -> StrEnum:
 
 def suggestion(word: str, known: Collection[str]) -> str:
     """Return a sentence that offers the nearest of `known`, or nothing."""
+    from difflib import get_close_matches
+
     close = get_close_matches(plain_key(word), [plain_key(each) for each in known], 1)
     return f" Did you mean `{close[0]}`?" if close else ""
 

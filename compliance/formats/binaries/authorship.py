@@ -33,7 +33,7 @@ _BANNER = lazy_pattern(
     rb"(?:(?:GNU\s+)?(?:(?:Lesser|Library|Affero)\s+)?General Public Licen[cs]e|GNU [AL]?GPL)"
 )
 # A C++ or Rust name's outermost scope, or a C name's first word.
-_PREFIX = lazy_pattern(rb"\0_?(?:_ZN?K?(\d\d?)([A-Za-z]\w{1,23})|([A-Za-z][A-Za-z0-9]{1,23})_)")
+_PREFIX = lazy_pattern(rb"\0_?(?:_ZN?K?(\d\d?)([A-Za-z]\w{1,23})|([A-Za-z][A-Za-z0-9]{1,23}+)_)")
 _WINDOWS = 8
 _WINDOW = 4096
 _OFTEN = 4
