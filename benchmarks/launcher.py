@@ -16,19 +16,19 @@ INTERVAL = 0.01
 
 
 def kilobytes(pid: str, *fields: str) -> int:
-    with open(f"/proc/{pid}/smaps_rollup") as lines:
-        return sum(int(line.split()[1]) for line in lines if line.startswith(fields))
+    try:
+        with open(f"/proc/{pid}/smaps_rollup") as lines:
+            return sum(int(line.split()[1]) for line in lines if line.startswith(fields))
+    except (FileNotFoundError, ProcessLookupError):  # It has ended, and the others may not have.
+        return 0
 
 
 def with_workers(pid: int) -> int:
     """The resident size of a process, and what its children do not share with it."""
-    try:
-        with open(f"/proc/{pid}/task/{pid}/children") as file:
-            children = file.read().split()
-        private = sum(kilobytes(child, "Private_Clean", "Private_Dirty") for child in children)
-        return private and private + kilobytes(str(pid), "Rss:")
-    except (FileNotFoundError, ProcessLookupError):
-        return 0
+    with open(f"/proc/{pid}/task/{pid}/children") as file:
+        children = file.read().split()
+    private = sum(kilobytes(child, "Private_Clean", "Private_Dirty") for child in children)
+    return private and private + kilobytes(str(pid), "Rss:")
 
 
 def main(mode: str, *command: str) -> None:

@@ -11,6 +11,7 @@ from compliance.artifacts.wheel import read_wheel
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.formats.archives.head_start import HeadStart
 from compliance.formats.archives.members import checked_members, is_container, opened
 from compliance.formats.archives.streams import Budget, Member, chunks_of
 from compliance.formats.binaries import HEAD_SIZE, sniff
@@ -26,15 +27,20 @@ def read_artifact(
     *,
     tolerant: bool = False,
     meanwhile: Callable[[], object] = lambda: None,
+    begun: HeadStart | None = None,
 ) -> Artifact:
     """Check a wheel, an sdist or any other file, and list the native files in it.
 
     Raises `FormatError` for a file that is damaged or contradicts itself, and `LimitError`.
     With `tolerant`, a wheel that can be read in spite of a fault has it in `faults` instead.
-    `meanwhile` is called while other cores begin on a wheel's members.
+    `meanwhile` is called while other cores begin on a wheel's members. `begun` may be a head
+    start on this file or on another.
     """
     if path.suffix.lower() == ".whl":
-        return read_wheel(path, markers, limits, tolerant=tolerant, meanwhile=meanwhile)
+        begun = begun if begun and begun.path == path else None
+        return read_wheel(
+            path, markers, limits, tolerant=tolerant, meanwhile=meanwhile, begun=begun
+        )
     return read_sdist(path, markers, limits) or _read_product(path, markers, limits)
 
 
@@ -45,12 +51,15 @@ def read_artifacts(
     *,
     tolerant: bool = False,
     meanwhile: Callable[[], object] = lambda: None,
+    begun: HeadStart | None = None,
 ) -> list[tuple[Path, Artifact]]:
     """Read the files of one run in the order of their names, and each name once."""
     read = []
     for path in _distinct(paths):
         log.debug("Reading %s", path)
-        artifact = read_artifact(path, markers, limits, tolerant=tolerant, meanwhile=meanwhile)
+        artifact = read_artifact(
+            path, markers, limits, tolerant=tolerant, meanwhile=meanwhile, begun=begun
+        )
         read.append((path, artifact))
     return read
 

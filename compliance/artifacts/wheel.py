@@ -17,6 +17,7 @@ from compliance.artifacts.wheel_record import WheelRecord
 from compliance.base.errors import FormatError
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.formats.archives.head_start import HeadStart
 from compliance.formats.archives.members import opened
 from compliance.formats.archives.streams import ArchiveError, Budget
 from compliance.formats.archives.zip_data import require_unambiguous, zip_member
@@ -41,6 +42,7 @@ def read_wheel(
     *,
     tolerant: bool,
     meanwhile: Callable[[], object],
+    begun: HeadStart | None,
 ) -> Artifact:
     """Check a wheel against its RECORD and its name, and list what is in it."""
     name, version = _identity(path)
@@ -50,7 +52,8 @@ def read_wheel(
         info = installable.info_folder(wheel.entries, name, subject)
         listing = f"{info}/RECORD"
         record = WheelRecord(wheel.document(listing), listing, subject, tolerant=tolerant)
-        with MemberReader(path, info, record, markers, budget).reading(wheel.entries) as finish:
+        reader = MemberReader(path, info, record, markers, budget)
+        with reader.reading(wheel.entries, begun) as finish:
             metadata = wheel.metadata(f"{info}/METADATA")
             require_identity(metadata, name, version, f"{path}: METADATA")
             installable.require_wheel_version(wheel.document(f"{info}/WHEEL"), subject)

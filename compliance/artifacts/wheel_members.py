@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from compliance.artifacts.found import Found
 from compliance.artifacts.scan import Scan
@@ -13,8 +13,9 @@ from compliance.artifacts.wheel_record import WheelRecord
 from compliance.base.limits import MIB
 from compliance.base.workers import Cancelled, can_fork, shared
 from compliance.catalog.fingerprints import Fingerprints
+from compliance.formats.archives.head_start import HeadStart
 from compliance.formats.archives.members import opened
-from compliance.formats.archives.streams import STREAM_CHUNK, Budget, chunks_of
+from compliance.formats.archives.streams import STREAM_CHUNK, Budget, Member, chunks_of
 from compliance.formats.archives.zip_data import zip_member
 from compliance.formats.archives.zip_directory import ZipEntry
 from compliance.model.facts import Marker
@@ -38,6 +39,10 @@ class Members(NamedTuple):
     """That of the wheel itself. Only one part has it."""
 
 
+_Part = tuple[Members, Counter[str]]
+"""What came of one worker's jobs, and what they used of the limits."""
+
+
 class MemberReader:
     """Scans the members of one wheel, and checks them against its RECORD."""
 
@@ -51,7 +56,9 @@ class MemberReader:
         self._fingerprints = Fingerprints()
 
     @contextmanager
-    def reading(self, entries: Sequence[ZipEntry]) -> Iterator[Callable[[], Members]]:
+    def reading(
+        self, entries: Sequence[ZipEntry], begun: HeadStart | None = None
+    ) -> Iterator[Callable[[], Members]]:
         """Begin on the other cores. Yields a function that joins in, and returns the result."""
         large = sorted((e for e in entries if e.size > STREAM_CHUNK), key=lambda e: -e.size)
         small = [entry for entry in entries if entry.size <= STREAM_CHUNK]
@@ -61,10 +68,20 @@ class MemberReader:
             bytes(4 * MIB)
             # What is loaded before the fork is held only once.
             self._fingerprints.table()
-        with shared(_jobs(large, small, fork), self._read_part, fork=fork) as finish:
-            yield lambda: self._joined(finish())
+        ahead = begun.covers(entries) if begun else []
+        jobs = _jobs([e for e in large if e not in ahead], small, fork, hashing=not begun)
+        with shared(jobs, self._read_part, fork=fork) as finish:
+            yield lambda: self._joined([*self._continued(begun, ahead), *finish()])
 
-    def _joined(self, parts: Sequence[tuple[Members, Counter[str]]]) -> Members:
+    def _continued(self, begun: HeadStart | None, entries: Sequence[ZipEntry]) -> Iterator[_Part]:
+        """Only this process can wait for the one that had a head start."""
+        if begun:
+            sha256 = begun.finish()
+            jobs: list[_Job] = [entries, [] if sha256 else ["hash the wheel"]]
+            part, spent = self._read_part(iter(jobs), lambda: False, begun)
+            yield part._replace(sha256=sha256 or part.sha256), spent
+
+    def _joined(self, parts: Sequence[_Part]) -> Members:
         """Each worker kept within the limits. All of them together must, too."""
         found = Found()
         for part, spent in parts:
@@ -76,9 +93,8 @@ class MemberReader:
         return Members(found, faults, sha256)
 
     def _read_part(
-        self, jobs: Iterator[_Job], cancelled: Cancelled
-    ) -> tuple[Members, Counter[str]]:
-        """Return what came of one worker's jobs, and what they used of the limits."""
+        self, jobs: Iterator[_Job], cancelled: Cancelled, begun: HeadStart | None = None
+    ) -> _Part:
         budget, prints = Budget(self._budget.limits, self._used_before), self._fingerprints
         scan = Scan(self._subject, self._markers, budget, fingerprints=prints, cancelled=cancelled)
         faults: list[str] = []
@@ -88,13 +104,16 @@ class MemberReader:
                 if task == "hash the wheel":
                     file.seek(0)
                     sha256 = scan.sha256(chunks_of(file))
-                elif fault := self._read(file, task, scan):
+                    continue
+                member = zip_member(file, task, self._subject)
+                if fault := self._read(
+                    task, begun.inflated(task, member) if begun else member, scan
+                ):
                     faults.append(fault)
         return Members(scan.found, faults, sha256), budget.used - self._used_before
 
-    def _read(self, file: IO[bytes], entry: ZipEntry, scan: Scan) -> str | None:
+    def _read(self, entry: ZipEntry, member: Member, scan: Scan) -> str | None:
         """Return the member's fault against RECORD, if any."""
-        member = zip_member(file, entry, self._subject)
         if entry.is_folder:
             scan.sha256(member.chunks)
             return None
@@ -103,14 +122,17 @@ class MemberReader:
         return self._record.verify(member, scan.take)
 
 
-def _jobs(large: Sequence[ZipEntry], small: Sequence[ZipEntry], fork: bool) -> list[_Job]:
+def _jobs(
+    large: Sequence[ZipEntry], small: Sequence[ZipEntry], fork: bool, *, hashing: bool
+) -> list[_Job]:
     """Divide the work. `large` is sorted by size, the largest first."""
-    if not large:
-        return [[*small, "hash the wheel"]]
-    first, *others = ([entry] for entry in large)
+    whole: _Job = ["hash the wheel"] if hashing else []
+    if not large and not fork:
+        return [[*small, *whole]]
+    each: list[_Job] = [[entry] for entry in large]
     if not fork:
         # Small members are mostly work for the interpreter, so more threads would only contend.
-        return [first, small, ["hash the wheel"], *others]
+        return [each[0], small, whole, *each[1:]]
     # Short jobs come last, so that all workers end together.
     short = (small[at : at + _MEMBERS_PER_JOB] for at in range(0, len(small), _MEMBERS_PER_JOB))
-    return [first, ["hash the wheel"], *others, *short]
+    return [*each[:1], whole, *each[1:], *short]

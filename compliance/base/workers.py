@@ -64,6 +64,20 @@ def shared(
         yield lambda: _results([outcome() for outcome in workers])
 
 
+@contextmanager
+def aside(work: Callable[[], R]) -> Iterator[Callable[[], R] | None]:
+    """Call `work` in a forked process, and yield a function that waits for its result.
+
+    Yields None where there is no other core, or this process cannot be forked.
+    """
+    with ExitStack() as stack:
+        process = None
+        if _cores() > 1 and can_fork():
+            with suppress(OSError):
+                process = _Process(_Queue[None, R]((), lambda *_: work(), stack), stack)
+        yield (lambda: _results([process.outcome()])[0]) if process else None
+
+
 def _results(outcomes: Sequence[R | _Failure]) -> list[R]:
     if failures := [each for each in outcomes if isinstance(each, _Failure)]:
         first = min(failures, key=lambda each: each.ticket)

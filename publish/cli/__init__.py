@@ -24,7 +24,7 @@ def main() -> None:
     sys.setswitchinterval(0.0005)
     code: int | None = None
     # The first to be registered runs last, when threads have ended and files are removed.
-    atexit.register(lambda: code is None or _end_now(code))
+    atexit.register(lambda: _end_now(code))
     try:
         from publish.cli.entry import run
 
@@ -34,8 +34,9 @@ def main() -> None:
     sys.exit(code)
 
 
-def _end_now(code: int) -> None:
+def _end_now(code: int | None) -> None:
     """End the process without freeing its modules and objects one by one."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)
+    if code is not None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)

@@ -3,29 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from compliance.artifacts import discover, read_artifacts
-from publish.jobs.wiring import Services
-from publish.settings import Settings
+from compliance.formats.archives.head_start import HeadStart, head_start
 
 if TYPE_CHECKING:
     from compliance.model.assessment import Assessment
+    from publish.settings import Settings
 
 
-def inspect(paths: Sequence[Path | str], settings: Settings) -> list[Assessment]:
+def begin(paths: Sequence[Path | str]) -> AbstractContextManager[HeadStart | None]:
+    """Put another core to work on the first wheel, for a program that has yet to load."""
+    first = Path(paths[0])
+    return head_start(first) if first.suffix.lower() == ".whl" else nullcontext()
+
+
+def inspect(
+    paths: Sequence[Path | str], settings: Settings, begun: HeadStart | None = None
+) -> list[Assessment]:
     """Assess wheels, sdists and archives, and those in folders."""
+    # Imported late, so that they load after `begin`.
+    from compliance.artifacts import discover, read_artifacts
+    from publish.jobs.wiring import Services
+
     services = Services(settings)
     markers = services.catalog.markers
     found = discover([Path(path) for path in paths], archives=True)
-    # The later stages take a while to load, so one core does that while the others read.
     read = read_artifacts(
         found,
         markers,
         settings.limits,
         tolerant=True,
+        # The later stages take a while to load, so one core does that while the others read.
         meanwhile=lambda: services.assessor.prepare(),
+        begun=begun,
     )
     files = services.assessor.check(read, fetch=False, name=settings.name, version=settings.version)
     return [file.assessment for file in files]

@@ -21,7 +21,8 @@ def inspect(invocation: Invocation, paths: tuple[str, ...], suggest: bool) -> No
     """
     from publish.jobs import inspect as job
 
-    artifacts = job.inspect(paths, invocation.settings)
+    with job.begin(paths) as begun:
+        artifacts = job.inspect(paths, invocation.settings, begun)
     if suggest:
         from compliance.policy.suggestion import suggested_configuration
 

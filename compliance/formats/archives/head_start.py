@@ -1,0 +1,92 @@
+"""Hashing a zip file and inflating its largest members on another core, while the program loads.
+
+It imports little, so that it can begin early. It reports no fault: whatever it fails to do is
+done again by the reader, under the user's limits.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from compliance.base.errors import PublishWheelsError
+from compliance.base.files import sha256_of
+from compliance.base.limits import MIB, Limits
+from compliance.base.workers import aside
+from compliance.formats.archives.streams import STREAM_CHUNK, Budget, Member, range_of
+from compliance.formats.archives.zip_data import zip_member
+from compliance.formats.archives.zip_directory import ZipEntry, read_directory
+
+# A smaller file is read at once, and beside a larger one the time to load does not count.
+_SIZES = range(4 * MIB, 256 * MIB)
+# About what one core inflates while the program loads. It hashes three times as much.
+_ROOM = 44 * MIB
+
+
+class _Done(msgspec.Struct, frozen=True):
+    sha256: str | None = None
+    stored: Sequence[ZipEntry] = ()
+    """The members whose contents stand in the store, one after the other."""
+
+
+class HeadStart:
+    """The work that another process has begun on the file at `path`."""
+
+    def __init__(self, path: Path, size: int, store: IO[bytes], wait: Callable[[], _Done]) -> None:
+        self.path, self._size, self._store, self._wait = path, size, store, wait
+        self._done = _Done()
+
+    def covers(self, entries: Sequence[ZipEntry]) -> list[ZipEntry]:
+        """Return those of the file's entries that are being inflated."""
+        return _largest(entries, self._size)
+
+    def finish(self) -> str | None:
+        """Wait for the other process. Return the file's SHA-256, unless it has failed."""
+        with suppress(PublishWheelsError, OSError, MemoryError):
+            self._done = self._wait()
+        return self._done.sha256
+
+    def inflated(self, entry: ZipEntry, member: Member) -> Member:
+        """Return the member of `entry`, to be read from the store if `finish` found it there."""
+        start = 0
+        for each in self._done.stored:
+            if each == entry:
+                return member.continued(range_of(self._store, start, start + entry.size))
+            start += each.size
+        return member
+
+
+@contextmanager
+def head_start(path: Path) -> Iterator[HeadStart | None]:
+    """Begin on a zip file. Yields None where that gains nothing, or cannot be done."""
+    with ExitStack() as stack:
+        begun = None
+        with suppress(OSError):
+            if (size := path.stat().st_size) in _SIZES:
+                store = stack.enter_context(tempfile.TemporaryFile())
+                wait = stack.enter_context(aside(partial(_work, path, size, store)))
+                begun = wait and HeadStart(path, size, store, wait)
+        yield begun
+
+
+def _work(path: Path, size: int, store: IO[bytes]) -> _Done:
+    with path.open("rb") as file:
+        entries = _largest(read_directory(file, str(path), Budget(Limits())), size)
+        for entry in entries:
+            store.writelines(zip_member(file, entry, str(path)).chunks)
+    store.flush()
+    return _Done(sha256_of(path), entries)
+
+
+def _largest(entries: Sequence[ZipEntry], file_size: int) -> list[ZipEntry]:
+    """The largest members that there is room for."""
+    room, chosen = _ROOM - file_size // 3, []
+    for entry in sorted((e for e in entries if e.size > STREAM_CHUNK), key=lambda e: -e.size):
+        if entry.size <= room:
+            chosen.append(entry)
+            room -= entry.size
+    return chosen
