@@ -14,11 +14,12 @@ import time
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.correspondence_data import DEBIAN, PLATFORMS, SUITE, WHEELS
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.correspondence import Found, Scope, Search, Sought, Verdict, features_of, judge
 from compliance.correspondence.versions import agree
 

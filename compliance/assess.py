@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 from packaging.utils import canonicalize_version
 
 from compliance import licenses
 from compliance.artifacts import discover, read_artifacts
 from compliance.artifacts.nested import open_nested
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.licenses.rules import all_rules
@@ -43,8 +44,7 @@ from compliance.policy.weighing import Policy
 _UNKNOWN_CODE = {Code.LICENSE_UNEXPLAINED, Code.FILE_UNATTRIBUTED, Code.FILE_UNREADABLE}
 
 
-@dataclass
-class _Traced:
+class _Traced(msgspec.Struct):
     """An artifact between tracing and weighing."""
 
     path: Path | None
@@ -56,8 +56,7 @@ class _Traced:
     files: list[TracedFile]
 
 
-@dataclass(frozen=True)
-class Assessor:
+class Assessor(msgspec.Struct, frozen=True):
     """Runs the checks in order: read, trace, fetch sources, look for notices, weigh."""
 
     catalog: Catalog

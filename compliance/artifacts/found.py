@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import replace
 
 from compliance.artifacts import vendored
 from compliance.artifacts.texts import license_of
+from compliance.base.values import replace
 from compliance.model.facts import EmbeddedText, Format, NativeFile
 
 PACKED_PROJECT = re.compile(r"(.*\.(?:whl|egg))!/[^/]+/[^/]+")

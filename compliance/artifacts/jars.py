@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from compliance import licenses
 from compliance.base.patterns import lazy_pattern
+from compliance.base.values import replace
 from compliance.formats.languages import java
 from compliance.model.facts import BinaryFacts, EmbeddedPackage, Format
 

@@ -5,7 +5,6 @@ import io
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
 from compliance.artifacts import vendored
@@ -14,6 +13,7 @@ from compliance.artifacts.jars import JarContents
 from compliance.artifacts.nested import members_within
 from compliance.artifacts.sparse import read_native
 from compliance.artifacts.texts import LARGEST_TEXT, embedded_text, is_license_file
+from compliance.base.values import replace
 from compliance.base.workers import Cancelled
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.compression import compression_of

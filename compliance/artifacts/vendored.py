@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections.abc import Sequence, Set
-from dataclasses import replace
 
 from compliance import licenses
 from compliance.artifacts.metadata import parse_metadata
 from compliance.base.errors import FormatError
+from compliance.base.values import replace
 from compliance.model.facts import BinaryFacts, EmbeddedPackage, Format
 
 METADATA = "python-metadata"

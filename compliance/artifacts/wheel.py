@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +16,7 @@ from compliance.artifacts.wheel_record import WheelRecord
 from compliance.base.errors import FormatError
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.formats.archives.head_start import HeadStart
 from compliance.formats.archives.members import opened
 from compliance.formats.archives.streams import ArchiveError, Budget

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -35,6 +35,7 @@ from compliance.base.clock import Clock
 from compliance.base.errors import FormatError, InputError, TransientError
 from compliance.base.limits import Limits
 from compliance.base.redaction import redact
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems

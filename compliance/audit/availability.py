@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import urljoin
@@ -18,6 +17,7 @@ from compliance.audit.targets import WheelLink, is_remote
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project, matches_file, same_library
 from compliance.ecosystems.registry import Ecosystems

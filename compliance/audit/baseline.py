@@ -1,13 +1,13 @@
 """What changed since an earlier audit."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.audit.auditor import SCHEMA
 from compliance.audit.result import Audit, AuditChange, AuditedWheel, Availability, Comparison
 from compliance.base.codec import from_json
 from compliance.base.errors import FormatError, InputError
+from compliance.base.values import replace
 from compliance.catalog.names import parse_name
 from compliance.documents.diff import compare
 from compliance.documents.plain.changes import gravity

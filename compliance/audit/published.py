@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
@@ -12,6 +11,7 @@ from compliance.audit.targets import WheelLink, is_remote
 from compliance.base.errors import FormatError, InputError
 from compliance.base.files import plain_name
 from compliance.base.urls import is_web_page
+from compliance.base.values import replace
 from compliance.model.assessment import PublishedSource, SourceFile
 from compliance.model.record import Record
 from compliance.net.cache import Cache

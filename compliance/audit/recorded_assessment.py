@@ -5,11 +5,11 @@ the files as a `[[component]]` is when publishing, and all findings are conclude
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from compliance import licenses
 from compliance.assess import Assessor
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.interface import Stated

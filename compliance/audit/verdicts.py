@@ -1,9 +1,9 @@
 """The findings of an audit: those of the checks, settled against the sources that were found."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from compliance.audit.result import AuditedLibrary, Availability, SourceCheck, Verdict, Verdicts
+from compliance.base.values import replace
 from compliance.catalog.scope import Project
 from compliance.model.assessment import Assessment, Finding
 from compliance.model.kinds import Code, Severity

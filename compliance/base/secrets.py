@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+import msgspec
+
 from compliance.base.addresses import bare_address, is_public_host
 from compliance.base.patterns import lazy_pattern
 
@@ -37,8 +39,7 @@ _PRIVATE_KEY = lazy_pattern(_KEY_HEADER + _KEY_BODY)
 _OTHER_KEYS = lazy_pattern(rb"PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[A-Z0-9]{58}")
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(msgspec.Struct, frozen=True):
     """What one file holds that should stay private."""
 
     secret: str | None = None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 import tomli
-from msgspec.structs import replace
 
 from compliance.base.codec import from_json
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
 from compliance.base.text import decode_text
+from compliance.base.values import replace
 from compliance.catalog.matcher import Catalog
 from compliance.catalog.schema import CatalogFile, Library, Signature, name_key
 from compliance.licenses import normalize

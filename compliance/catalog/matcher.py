@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
-from msgspec.structs import replace
 
+from compliance.base.values import replace
 from compliance.catalog import build_options, generated
 from compliance.catalog.hits import TERMS_MARKERS, Hit, SignatureIndex, stated_license
 from compliance.catalog.name_index import NameIndex, is_extension_module
@@ -44,14 +43,13 @@ class Match(msgspec.Struct, frozen=True):
     evidence: tuple[Evidence, ...]
 
 
-@dataclass
-class _Signs:
+class _Signs(msgspec.Struct):
     """All that one file shows of one library."""
 
     library: Library
-    hits: list[Hit] = field(default_factory=list)
-    prints: list[FingerprintHit] = field(default_factory=list)
-    listed: list[Evidence] = field(default_factory=list)
+    hits: list[Hit] = msgspec.field(default_factory=list)
+    prints: list[FingerprintHit] = msgspec.field(default_factory=list)
+    listed: list[Evidence] = msgspec.field(default_factory=list)
     linked_in: bool = False
 
     @property

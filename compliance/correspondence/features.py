@@ -1,8 +1,9 @@
 """What a binary keeps of its source: messages, names and versions."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from compliance.artifacts.nested import open_nested
 from compliance.base.limits import Limits
@@ -52,8 +53,7 @@ _QUALIFIED = lazy_pattern(
 _CYTHON_FILE = lazy_pattern(rb"(?:[\w.-]+[/\\])*((?!_cyutility)\w+\.pyx)")
 
 
-@dataclass(frozen=True)
-class Features:
+class Features(msgspec.Struct, frozen=True):
     """The text of one binary that its source should hold too, each kind in the file's order."""
 
     messages: tuple[bytes, ...] = ()

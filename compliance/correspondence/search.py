@@ -3,9 +3,9 @@
 import hashlib
 import posixpath
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from compliance.base.limits import Limits
@@ -39,36 +39,35 @@ _HEADER_NAME = lazy_pattern(r"\.h(h|pp|xx)?(\.in)?$")
 _BODY = lazy_pattern(rb"\)\s*(?:const\s*)?\{")
 
 
-@dataclass
-class Found:
+class Found(msgspec.Struct):
     """What one or more source files hold of the things that were looked for."""
 
-    phrases: set[bytes] = field(default_factory=set)
+    phrases: set[bytes] = msgspec.field(default_factory=set)
     """The messages and symbols that it holds, as they were looked for."""
-    literals: set[str] = field(default_factory=set)
+    literals: set[str] = msgspec.field(default_factory=set)
     """The versions that stand alone between quotes."""
-    stated: set[versions.Stated] = field(default_factory=set)
-    numbered: dict[bytes, str] = field(default_factory=dict)
+    stated: set[versions.Stated] = msgspec.field(default_factory=set)
+    numbered: dict[bytes, str] = msgspec.field(default_factory=dict)
     """The version that follows words such as `zlib version`."""
-    suffixes: set[str] = field(default_factory=set)
+    suffixes: set[str] = msgspec.field(default_factory=set)
     """Those of its text files, in lower case, which tell its languages."""
-    faults: list[str] = field(default_factory=list)
+    faults: list[str] = msgspec.field(default_factory=list)
     """Why a file cannot serve as a source."""
-    used: set[bytes] = field(default_factory=set)
+    used: set[bytes] = msgspec.field(default_factory=set)
     """In a search for vendored code: what the files that only use a library hold."""
     digest: int = 0
     """Equal for the same text files, in any order, top folder and kind of archive."""
-    tops: set[str] = field(default_factory=set)
+    tops: set[str] = msgspec.field(default_factory=set)
     """The folders at its top; an empty name stands for files there."""
-    folders: set[str] = field(default_factory=set)
+    folders: set[str] = msgspec.field(default_factory=set)
     """The names of the folders that hold code, in the form in which names are compared."""
-    licenses: dict[str, bytes] = field(default_factory=dict)
+    licenses: dict[str, bytes] = msgspec.field(default_factory=dict)
     """The licence files at its top or one folder down, by their paths."""
     copyleft_code: bool = False
     """A file of code starts with the notice of a copyleft licence."""
-    patches: set[str] = field(default_factory=set)
+    patches: set[str] = msgspec.field(default_factory=set)
     """The names of the patches that it holds."""
-    names: set[str] = field(default_factory=set)
+    names: set[str] = msgspec.field(default_factory=set)
     """The words of the libraries' names that its paths, or the starts of its files, have."""
 
     def holds(self, feature: bytes) -> bool:

@@ -1,10 +1,11 @@
 """The code whose source is looked for."""
 
 from collections.abc import Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from compliance.base.values import replace
 from compliance.correspondence.features import Features
 from compliance.correspondence.words import name_key, phrase, words_of
 

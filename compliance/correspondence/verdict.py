@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from compliance.base.limits import Limits
 from compliance.correspondence.search import Found, Search
@@ -34,8 +35,7 @@ _COMPILED = {
 _FROM_PYTHON = ("Python", "Cython", "cffi", "mypyc", "Nuitka", "Pythran")
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(msgspec.Struct, frozen=True):
     """Whether a source is that of a library."""
 
     correspondence: Correspondence

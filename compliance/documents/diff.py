@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from compliance.base.values import replace
 from compliance.catalog.names import parse_name
 from compliance.model.assessment import Assessment, Component, InventoryFile
 from compliance.model.facts import ArtifactKind, Format

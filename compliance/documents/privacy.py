@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -16,6 +16,7 @@ from compliance.base.errors import InputError
 from compliance.base.patterns import lazy_pattern
 from compliance.base.redaction import redact
 from compliance.base.secrets import Secrets, secrets_in_url
+from compliance.base.values import replace
 from compliance.model.assessment import (
     Assessment,
     Checked,

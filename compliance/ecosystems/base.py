@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from packageurl import PackageURL
 
+from compliance.base.values import replace
 from compliance.ecosystems.interface import Stated
 from compliance.images.interface import Image, PackagedFile
 from compliance.model.assessment import Distro, Package

@@ -5,7 +5,6 @@ source packages, and is loaded when a run first needs one.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -21,8 +20,7 @@ LARGEST_RECIPE = 4 * MIB
 """No larger file is examined as a build recipe or a list of source files."""
 
 
-@dataclass(frozen=True)
-class Stated:
+class Stated(msgspec.Struct, frozen=True):
     """The exact build that a wheel names as a file's package, and what names it."""
 
     package: Package

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
 import msgspec
@@ -21,8 +20,7 @@ SHA256 = re.compile(r"[0-9a-f]{64}")
 _ANSWERS = "registry-answers"
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(msgspec.Struct, frozen=True):
     """What one version of a package says of itself in its registry."""
 
     license: str | None = None

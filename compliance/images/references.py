@@ -3,7 +3,6 @@
 import ipaddress
 import os
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -49,8 +48,7 @@ class LocalReference(msgspec.Struct, frozen=True):
         return f"{self.transport}:{self.location}"
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(msgspec.Struct, frozen=True):
     """An image in a registry."""
 
     host: str

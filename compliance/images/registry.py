@@ -6,7 +6,6 @@ need a container engine.
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Generic, TypeVar
@@ -14,6 +13,7 @@ from typing import IO, Generic, TypeVar
 from compliance.base.errors import FormatError, InputError, OfflineError, TransientError
 from compliance.base.redaction import redact
 from compliance.base.urls import is_web_page
+from compliance.base.values import replace
 from compliance.images import manifests
 from compliance.images.authentication import Authenticator
 from compliance.images.manifests import Descriptor, digest_of

@@ -6,7 +6,7 @@ import shutil
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ import msgspec
 
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.formats.machine_code import Section
 from compliance.images.candidates import likeliest_first
 from compliance.images.configuration import at_or_below, keys_elsewhere

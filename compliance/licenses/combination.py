@@ -5,7 +5,6 @@ settled on its own, so the work grows with the number of expressions and not wit
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
@@ -39,8 +38,7 @@ class Clash(msgspec.Struct, frozen=True):
     rules: tuple[Rule, ...]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(msgspec.Struct, frozen=True):
     """The terms that suit a program best, and what follows for each part of it."""
 
     own: str | None

@@ -130,8 +130,7 @@ class FingerprintHit(msgspec.Struct, frozen=True):
     """The file is that library or program, and does not merely hold it."""
 
 
-@dataclass(frozen=True)
-class EmbeddedPackage:
+class EmbeddedPackage(msgspec.Struct, frozen=True):
     """A crate, Go module, Maven artifact or Python project that a file says it holds."""
 
     kind: str
@@ -177,8 +176,7 @@ class Banner(msgspec.Struct, frozen=True):
     """For a version without a name: the neighbouring text."""
 
 
-@dataclass(frozen=True)
-class BinaryFacts:
+class BinaryFacts(msgspec.Struct, frozen=True):
     """What the headers and the constant data of one native file say."""
 
     format: Format
@@ -209,8 +207,7 @@ class BinaryFacts:
     """Why the file could not be read."""
 
 
-@dataclass(frozen=True)
-class NativeFile:
+class NativeFile(msgspec.Struct, frozen=True):
     """A file of compiled code within an artifact."""
 
     path: str
@@ -273,8 +270,7 @@ class Metadata(msgspec.Struct, frozen=True):
     classifiers: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Artifact:
+class Artifact(msgspec.Struct, frozen=True):
     """The contents of one file. It depends on the bytes and the name alone, so it can be cached."""
 
     filename: str

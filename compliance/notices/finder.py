@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from compliance.notices.check import MissingNotice, missing_notices
 from compliance.notices.needs import third_party
@@ -21,8 +22,7 @@ if TYPE_CHECKING:
     from compliance.origins.collect import Collector
 
 
-@dataclass(frozen=True)
-class LibraryTexts:
+class LibraryTexts(msgspec.Struct, frozen=True):
     """One build of a library, the files that hold it, and its licence texts."""
 
     component: Component

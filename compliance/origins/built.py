@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -11,6 +10,7 @@ from packageurl import PackageURL
 from compliance import licenses
 from compliance.base.errors import SourceInvalidError, SourceMissingError
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.correspondence import Features, Sought, features_in
 from compliance.correspondence.words import name_key

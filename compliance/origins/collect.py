@@ -1,10 +1,10 @@
 """Fetching the source of every component that needs one, and tying it to the binary."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.base.errors import SourceInvalidError, SourceMissingError
+from compliance.base.values import replace
 from compliance.correspondence import Verdict
 from compliance.ecosystems.declared import DeclaredSources
 from compliance.ecosystems.registry import Ecosystems

@@ -1,8 +1,7 @@
 """Describing a library from what the catalogue and its package say."""
 
-from dataclasses import replace
-
 from compliance import licenses
+from compliance.base.values import replace
 from compliance.catalog import Catalog, Match
 from compliance.ecosystems.registry import Ecosystems
 from compliance.model.assessment import Component, Origin, Package

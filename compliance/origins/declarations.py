@@ -1,10 +1,10 @@
 """Applying `[[component]]` tables to the components of a file."""
 
 import re
-from dataclasses import replace
 
 from packageurl import PackageURL
 
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import same_library
 from compliance.ecosystems.registry import Ecosystems

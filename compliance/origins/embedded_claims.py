@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import replace
 
 from packageurl import PackageURL
 from packaging.utils import canonicalize_name
 
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems

@@ -8,8 +8,8 @@ any build of a workspace might use, so it stands in only where the other two are
 import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.catalog.names import parse_name
 from compliance.ecosystems.releases import Release
 from compliance.formats.languages.cargo import LOCK

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from compliance import licenses
 from compliance.base.urls import is_web_url
+from compliance.base.values import replace
 from compliance.catalog.scope import Project
 from compliance.ecosystems.registry import Ecosystems
 from compliance.formats.languages.rust import PATH
@@ -29,8 +30,7 @@ _AS_SOURCE = Evidence(OWN_SOURCE, "it is shipped as Python source")
 _Key = tuple[str, str, str | None]
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(msgspec.Struct, frozen=True):
     """A package, with everything that names it."""
 
     package: EmbeddedPackage

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from compliance import licenses
@@ -14,6 +13,7 @@ from compliance.base.errors import (
     TransientError,
 )
 from compliance.base.progress import in_parallel
+from compliance.base.values import replace
 from compliance.base.wording import count
 from compliance.ecosystems.languages import Registries
 from compliance.ecosystems.releases import Release, ReleaseSource, key_of

@@ -1,9 +1,9 @@
 """What an sdist owes for the binaries in it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from compliance import licenses
+from compliance.base.values import replace
 from compliance.model.assessment import Component
 from compliance.origins.subject import TracedFile
 

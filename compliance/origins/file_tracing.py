@@ -1,8 +1,8 @@
 """For one native file: whose it is, which libraries it holds, and where they came from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems

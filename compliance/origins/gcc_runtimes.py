@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.artifacts.nested import open_nested
 from compliance.base.limits import MIB, Limits
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.model.assessment import Component
 from compliance.model.facts import Evidence, Format, NativeFile

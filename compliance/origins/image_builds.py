@@ -1,7 +1,6 @@
 """The sources of libraries that an official image built by hand."""
 
-from dataclasses import replace
-
+from compliance.base.values import replace
 from compliance.images.hand_built import hand_built
 from compliance.images.interface import Image
 from compliance.model.facts import Evidence

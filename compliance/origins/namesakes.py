@@ -1,9 +1,9 @@
 """The licence of a library that only a fingerprint knows, in the project that is named after it."""
 
 import re
-from dataclasses import replace
 
 from compliance.base.patterns import lazy_pattern
+from compliance.base.values import replace
 from compliance.licenses.expression import families
 from compliance.model.assessment import Component
 from compliance.model.facts import Evidence

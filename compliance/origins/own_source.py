@@ -1,10 +1,12 @@
 """The source of the project's own code: its sdist, or what the configuration declares."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
+
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog.scope import Project
 from compliance.correspondence import Features, Scope, Search, Sought, compare, features_in
 from compliance.model.assessment import Component, Correspondence, InventoryFile, Source, SourceFile
@@ -20,8 +22,7 @@ _Named = tuple[str, Path]
 _COMPILED = (Format.ELF, Format.PE, Format.MACHO, Format.AR, Format.WASM, Format.JAR)
 
 
-@dataclass(frozen=True)
-class OwnSource:
+class OwnSource(msgspec.Struct, frozen=True):
     """What goes with the project's own code."""
 
     provided: bool

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.schema import name_key
 from compliance.catalog.scope import Project

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+import msgspec
 
 from compliance.base.errors import TransientError
+from compliance.base.values import replace
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
 from compliance.images.interface import Image, PackagedFile
@@ -27,8 +29,7 @@ _REBUILT = (
 )
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(msgspec.Struct, frozen=True):
     """What is known so far of a file's package."""
 
     confidence: Confidence = Confidence.UNKNOWN

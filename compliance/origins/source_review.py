@@ -6,7 +6,7 @@ for all the binaries that it is the source of.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from compliance import __version__
 from compliance.base.errors import FormatError, LimitError, PublishWheelsError, SourceInvalidError
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.correspondence import Features, Found, Scope, Search, Sought, features_in, judge

@@ -7,8 +7,10 @@ vendor, and no file: `pkg:rpm/rocky/libgomp@8.5.0-28.el8_10`. Here they are join
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 
+import msgspec
+
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.ecosystems.interface import Stated
 from compliance.ecosystems.registry import Ecosystems
@@ -20,13 +22,12 @@ from compliance.origins.subject import Subject
 _OWN_DOCUMENTS = "/sboms/publish-wheels."
 
 
-@dataclass
-class _Build:
+class _Build(msgspec.Struct):
     """The entries that have one kind and version."""
 
-    entries: list[Package] = field(default_factory=list)
-    vendors: set[Distro | None] = field(default_factory=set)
-    left_over: list[Package] = field(default_factory=list)
+    entries: list[Package] = msgspec.field(default_factory=list)
+    vendors: set[Distro | None] = msgspec.field(default_factory=set)
+    left_over: list[Package] = msgspec.field(default_factory=list)
     """Those whose name fits no file."""
 
 

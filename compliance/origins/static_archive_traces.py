@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import same_library

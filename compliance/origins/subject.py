@@ -1,6 +1,5 @@
 """A native file with what its name and the catalogue say, and what tracing makes of it."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import msgspec
@@ -14,8 +13,7 @@ from compliance.model.kinds import LANGUAGE_KINDS, Code, Role
 from compliance.model.settings import Declaration
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(msgspec.Struct, frozen=True):
     """A native file, with its parsed name and the catalogue entry that it matches."""
 
     file: NativeFile
@@ -52,8 +50,7 @@ class Problem(msgspec.Struct, frozen=True):
     reason: str
 
 
-@dataclass(frozen=True)
-class Trace:
+class Trace(msgspec.Struct, frozen=True):
     """A component, with what is needed to fetch its source and to explain a refusal."""
 
     component: Component
@@ -97,8 +94,7 @@ class Mark(msgspec.Struct, frozen=True):
     """It counts even in a file that was built against the project's own."""
 
 
-@dataclass(frozen=True)
-class TracedFile:
+class TracedFile(msgspec.Struct, frozen=True):
     """A file, whose it is, and the libraries that it holds."""
 
     subject: Subject

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 
+from compliance.base.values import replace
 from compliance.catalog.scope import Project
 from compliance.licenses import terms
 from compliance.licenses.combination import UNKNOWN, Clash, Part, Verdict, judge, wants_source

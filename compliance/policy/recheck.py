@@ -1,10 +1,10 @@
 """What follows from the libraries in a record, whatever conclusions the record itself draws."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from compliance import licenses
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.model.assessment import Assessment, Component
 from compliance.model.facts import Artifact, BinaryFacts, BinaryKind, Format, NativeFile

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from compliance.base.clock import Clock
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.catalog.scope import Project, matches_file, same_library
 from compliance.model.assessment import Assessment, Finding, InventoryFile

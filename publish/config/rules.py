@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import singledispatch
 
 from compliance import licenses
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from compliance.model.kinds import Code, Severity
 from compliance.model.settings import Declaration, DeclaredSource, ProjectSettings, Waiver
 from publish.config.document import Keys

@@ -6,6 +6,8 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
+import msgspec
+
 from publish.config.document import Keys, plain_key
 from publish.config.values import BadValueError, key_name, read_value, suggestion
 
@@ -32,8 +34,7 @@ def field_for(key: str, shapes: Mapping[str, Any]) -> str | None:
     return f"{name}s" if is_list(plural) and dataclasses.is_dataclass(get_args(plural)[0]) else None
 
 
-@dataclasses.dataclass(frozen=True)
-class Converter:
+class Converter(msgspec.Struct, frozen=True):
     """Reads raw values by the types of the fields that they are for."""
 
     base: Path

@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import quote
 
 from compliance.base.errors import InputError, TransientError
 from compliance.base.limits import MIB
+from compliance.base.values import replace
 from publish.github.errors import RefusedError
 from publish.github.preflight import BYPASS
 from publish.github.repository import Repository

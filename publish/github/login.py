@@ -1,11 +1,12 @@
 """Signing in to one repository: as an App, with a token, or for a dry run as nobody."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from github import Auth
 
 from compliance.base.errors import InputError, TransientError
+from compliance.base.values import replace
 from compliance.net.http import Http
 from publish.github.address import Address, find_address
 from publish.github.app import InstallationToken

@@ -3,7 +3,6 @@
 import glob
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import quote
@@ -11,6 +10,7 @@ from urllib.parse import quote
 from compliance.base import redaction
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.documents.embed import Embedder, embedded_name, is_embedded_copy
 from compliance.model.assessment import Checked, PublishedSource, SourceFile
 from publish.index.pages.layout import source_path

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from compliance.assess import Assessor
 from compliance.base.errors import InputError
 from compliance.base.files import write_file
+from compliance.base.values import replace
 from compliance.documents.sbom.content import describe
 from compliance.documents.sbom.copyrights import packaged_copyrights
 from compliance.documents.sbom.cyclonedx import as_cyclonedx

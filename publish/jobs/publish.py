@@ -1,11 +1,12 @@
 """The main job: check every file, plan every destination, and only then publish."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from compliance.documents.privacy import Privacy
 from compliance.ecosystems.declared import SourceGuard
 from compliance.model.assessment import Assessment, Checked

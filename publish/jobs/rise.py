@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -15,6 +14,7 @@ from urllib.parse import urlsplit
 from compliance.base.errors import InputError
 from compliance.base.redaction import public_url
 from compliance.base.urls import as_path, is_web_url
+from compliance.base.values import replace
 from publish.github.address import Address, find_address
 from publish.github.environment import GitHubEnvironment
 from publish.github.files import LocalFiles

@@ -1,7 +1,6 @@
 """Auditing indexes with RISE's layout, through simple pages made from their package files."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.audit import Audit
@@ -11,6 +10,7 @@ from compliance.audit.targets import shown_target
 from compliance.base.errors import InputError, TransientError
 from compliance.base.files import write_file
 from compliance.base.redaction import redact
+from compliance.base.values import replace
 from publish.layouts.rise.reader import RiseIndex
 
 

@@ -1,11 +1,11 @@
 """Checking that all that was published is still there, whole."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.base.errors import InputError
 from compliance.base.urls import as_path, is_web_url
+from compliance.base.values import replace
 from compliance.net.stores import is_bucket_url
 from publish.index.pages import layout
 from publish.jobs.wiring import Services

@@ -6,13 +6,13 @@ Each is imported when it is first asked for, so that a command loads only what i
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from compliance.base.clock import Clock
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from compliance.model.settings import Declarations
 from publish.settings import SIGNING_KEY_VARIABLE, Commit, Settings
 

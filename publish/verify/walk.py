@@ -7,12 +7,13 @@ goes into the site's report, so a walk is complete only if that report is empty.
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from html.parser import HTMLParser
 from urllib.parse import quote, unquote
 
 from compliance.base.urls import is_web_page
+from compliance.base.values import replace
 from compliance.model.current_record import current_record
 from compliance.model.facts import ArtifactKind
 from compliance.model.record import RECORD_SUFFIX, Record, last_amendments, record_name

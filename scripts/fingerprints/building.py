@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.catalog.fingerprints.features import messages
 from compliance.catalog.fingerprints.matching import library_stem
 from compliance.catalog.fingerprints.rules import Found, holds

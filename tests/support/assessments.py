@@ -7,13 +7,14 @@ placeholders unless their bytes are given.
 import io
 import tarfile
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from email.parser import Parser
 from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.assessment import (
     Assessment,
     Checked,

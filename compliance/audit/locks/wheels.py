@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,6 +23,7 @@ from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
 from compliance.base.redaction import public_url, redact
 from compliance.base.urls import as_path, is_web_url
+from compliance.base.values import replace
 from compliance.model.facts import Artifact
 from compliance.net.cache import Cache
 from compliance.net.http import Http

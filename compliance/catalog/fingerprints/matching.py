@@ -3,11 +3,13 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
 
+import msgspec
+
+from compliance.base.values import replace
 from compliance.catalog.fingerprints.features import SHORTEST_MESSAGE, messages
 from compliance.catalog.fingerprints.rules import FEWEST, Found, holds, is_itself
 from compliance.catalog.fingerprints.table import NAMED, SYMBOL, Entry, Table
@@ -20,12 +22,11 @@ _QUOTES = 3
 _LONGEST_QUOTE = 100
 
 
-@dataclass
-class _Tally:
+class _Tally(msgspec.Struct):
     """The texts of one entry that a file holds, each with its band."""
 
-    strings: dict[bytes, int] = field(default_factory=dict)
-    symbols: dict[bytes, int] = field(default_factory=dict)
+    strings: dict[bytes, int] = msgspec.field(default_factory=dict)
+    symbols: dict[bytes, int] = msgspec.field(default_factory=dict)
 
     @property
     def found(self) -> Found:

@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +11,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 from compliance.base.clock import Clock
 from compliance.base.errors import FormatError, InputError
 from compliance.base.files import atomic_write, sha256_of
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.documents.embed.dist_info import updated_record, with_build_tag, with_license_file
 from compliance.documents.notices import render_notices

@@ -1,7 +1,7 @@
 """What an SBOM says, whatever its format: a graph of parts below one wheel or archive."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import NAMESPACE_URL, UUID, uuid5
 
@@ -10,6 +10,7 @@ from packageurl import PackageURL
 from compliance import TOOL_NAME, __version__
 from compliance.base.codec import to_json
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.documents.sbom.claims import SbomEntry, assign_claims, stated_suppliers
 from compliance.documents.sbom.copyrights import Copyrights, own_copyright, shipped_copyright

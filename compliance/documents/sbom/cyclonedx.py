@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 
 from cyclonedx.model import (
@@ -35,6 +34,7 @@ from packageurl import PackageURL
 
 from compliance import TOOL_NAME, __version__
 from compliance.base.codec import to_json
+from compliance.base.values import replace
 from compliance.documents.sbom.content import BLIND_SPOTS, PATCHED, ROOT, Part, Sbom
 from compliance.documents.sbom.locations import SourceLocation, escaped
 from compliance.model.facts import Evidence

@@ -1,11 +1,12 @@
 """One SBOM for many wheels, in which each build of a library stands once."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from compliance.base.codec import to_json
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.catalog import Catalog
 from compliance.documents.sbom.content import ROOT, Part, Sbom, artifact_part, library_part
 from compliance.documents.sbom.identity import system_package

@@ -3,11 +3,11 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from compliance.base.errors import FormatError, InputError, TransientError
 from compliance.base.limits import Limits
 from compliance.base.redaction import redact
+from compliance.base.values import replace
 from compliance.formats.archives.compression import decoding, unpacked_chunks
 from compliance.formats.archives.streams import Budget
 from compliance.formats.archives.tar import tar_entries

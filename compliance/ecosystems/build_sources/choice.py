@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
 from compliance import licenses
 from compliance.base.text import decode_prose
+from compliance.base.values import replace
 from compliance.correspondence import Found, Sought, Verdict, judge
 from compliance.correspondence.verdict import holds_signature, lacks_named_symbols, telling_features
 from compliance.correspondence.versions import is_confirmed, split_filename, stated_for
@@ -76,8 +76,7 @@ class Archive(msgspec.Struct, frozen=True):
         return next(iter(self.found.tops)) if len(self.found.tops) == 1 else ""
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(msgspec.Struct, frozen=True):
     """An archive, judged as the source of one library."""
 
     archive: Archive

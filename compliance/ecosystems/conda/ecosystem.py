@@ -1,9 +1,9 @@
 """How conda packages are named."""
 
 import re
-from dataclasses import replace
 from urllib.parse import unquote
 
+from compliance.base.values import replace
 from compliance.ecosystems.base import BaseEcosystem
 from compliance.model.assessment import Package
 from compliance.model.kinds import PackageKind

@@ -1,8 +1,8 @@
 """How Debian packages and their sources are named."""
 
 import re
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.ecosystems.base import BaseEcosystem, with_epoch
 from compliance.ecosystems.distro_purls import distro_purl, source_qualifier
 from compliance.model.assessment import Package

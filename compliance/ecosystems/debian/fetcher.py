@@ -1,12 +1,12 @@
 """Fetching a .dsc and its files, and checking each."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.base.errors import SourceInvalidError
 from compliance.base.files import sha256_of
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.ecosystems.base import BaseFetcher
 from compliance.ecosystems.debian.archive import AptArchives, IndexedSource
 from compliance.ecosystems.debian.ecosystem import dsc_name

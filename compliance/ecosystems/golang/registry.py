@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,6 +10,7 @@ from compliance import licenses
 from compliance.artifacts.texts import license_of
 from compliance.base.errors import SourceInvalidError, SourceMissingError
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.ecosystems.golang.environment import GoEnvironment
 from compliance.ecosystems.releases import (
     RegistryClient,

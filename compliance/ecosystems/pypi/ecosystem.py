@@ -1,9 +1,8 @@
 """How Python projects are named."""
 
-from dataclasses import replace
-
 from packaging.utils import canonicalize_name
 
+from compliance.base.values import replace
 from compliance.ecosystems.base import LanguageEcosystem
 from compliance.model.assessment import Package
 from compliance.model.kinds import PackageKind

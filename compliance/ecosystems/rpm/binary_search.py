@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from compliance.base.errors import (
@@ -12,6 +12,7 @@ from compliance.base.errors import (
     TransientError,
 )
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.ecosystems.rpm.definitions import Repository
 from compliance.ecosystems.rpm.keyring import KeyStore
 from compliance.ecosystems.rpm.metadata import ListedPackage, Location

@@ -1,8 +1,8 @@
 """How RPM packages are named, and the marks that rpmbuild leaves in their files."""
 
 import re
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.ecosystems.base import BaseEcosystem
 from compliance.ecosystems.distro_purls import distro_purl
 from compliance.ecosystems.interface import Stated

@@ -4,12 +4,12 @@ import functools
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from compliance.base.errors import FormatError, SourceMissingError
 from compliance.base.files import plain_name
 from compliance.base.limits import Limits
+from compliance.base.values import replace
 from compliance.catalog.names import parse_name
 from compliance.ecosystems.interface import Examined, Identity
 from compliance.ecosystems.rpm.binary_search import BinaryRpms, BinarySearch, Candidate

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice
 
 from compliance.base.patterns import lazy_pattern
+from compliance.base.values import replace
 from compliance.formats.binaries.contents import Contents
 from compliance.formats.binaries.search import Needles
 from compliance.formats.binaries.view import View, decoded

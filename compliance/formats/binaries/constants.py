@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from struct import Struct
 
 import msgspec
 
+from compliance.base.values import replace
 from compliance.formats.binaries import elf_layout as abi
 from compliance.formats.binaries.pe_layout import EXPORTS, WORD, Pe
 from compliance.formats.binaries.returns import CODE_SIZE, returned

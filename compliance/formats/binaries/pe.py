@@ -1,9 +1,9 @@
 """Facts of a Windows library or program."""
 
-from dataclasses import replace
 from itertools import islice
 from struct import Struct
 
+from compliance.base.values import replace
 from compliance.formats.binaries.compilers import compilers_in_data
 from compliance.formats.binaries.contents import Contents, Image
 from compliance.formats.binaries.magic import HEAD_SIZE

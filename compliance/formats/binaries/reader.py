@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
+from compliance.base.values import replace
 from compliance.formats.binaries import magic
 from compliance.formats.binaries.ar import ar_members
 from compliance.formats.binaries.banners import banners_in

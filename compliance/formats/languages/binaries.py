@@ -4,8 +4,7 @@ A few signs are searched for in the same pass as the catalogue's markers, so a f
 is not read a second time.
 """
 
-from dataclasses import replace
-
+from compliance.base.values import replace
 from compliance.formats.binaries import Contents
 from compliance.formats.languages import golang, rust
 from compliance.model.facts import BinaryFacts, Compiler, Marker

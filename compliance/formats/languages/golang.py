@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from compliance.base.limits import MIB
 from compliance.base.patterns import lazy_pattern
+from compliance.base.values import replace
 from compliance.formats.binaries.search import Needles
 from compliance.formats.binaries.view import View, decoded
 from compliance.model.facts import EmbeddedPackage

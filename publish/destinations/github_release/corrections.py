@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 
 from compliance.base.errors import ConflictError
+from compliance.base.values import replace
 from compliance.model.record import Record
 from publish.destinations.github_release.asset_plan import AssetPlan, Correction, plan_assets
 from publish.destinations.github_release.known_releases import KnownReleases, PublishedFile

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from compliance.base.clock import Clock
 from compliance.base.errors import InputError, TransientError
+from compliance.base.values import replace
 from compliance.documents.sources_tar import write_sources_tar
 from compliance.model.assessment import Checked
 from compliance.model.facts import ArtifactKind

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 from compliance.base.errors import ConflictError
+from compliance.base.values import replace
 from compliance.model.assessment import Checked
 from compliance.model.facts import ArtifactKind
 from compliance.model.record import RECORD_SUFFIX, Record, last_amendments, record_name

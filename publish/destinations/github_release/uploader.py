@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from compliance.base.codec import to_json
 from compliance.base.errors import FormatError, InputError, TransientError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.record import Document, Record
 from compliance.net.cache import Cache
 from publish.destinations.github_release.asset_plan import SOURCES_TAR, AssetPlan

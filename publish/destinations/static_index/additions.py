@@ -1,12 +1,12 @@
 """Planning the immutable files of a run: sources, documents, and the files themselves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from compliance.base.errors import ConflictError, InputError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.assessment import Checked, PublishedSource, SourceFile
 from compliance.model.facts import ArtifactKind
 from compliance.model.record import Amendment, Record

@@ -1,7 +1,6 @@
 """The destination itself: what each command plans, and what it tells the user."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +11,7 @@ from compliance.base import redaction
 from compliance.base.codec import to_json
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.assessment import Checked, PublishedSource
 from compliance.model.facts import ArtifactKind
 from compliance.model.record import Amendment, Record

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
 
@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from compliance.base.codec import to_json
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from compliance.base.wording import count
 from compliance.model.facts import ArtifactKind
 from compliance.model.record import Record, parse_record, record_name

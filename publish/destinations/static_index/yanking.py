@@ -1,9 +1,9 @@
 """Planning the yank of a release or of single files, or its undoing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from publish.destinations.interface import Verb
 from publish.destinations.static_index.files import Files, Step
 from publish.destinations.static_index.losses import named

@@ -4,12 +4,13 @@ With it, adding a release reads no record of any other. Field names are the keys
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from packaging.version import InvalidVersion, Version
 
 from compliance.base.codec import from_json
+from compliance.base.values import replace
 from compliance.model.assessment import PublishedSource
 from compliance.model.facts import ArtifactKind
 from compliance.model.record import SCHEMA, Record

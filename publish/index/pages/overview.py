@@ -1,9 +1,10 @@
 """The libraries and findings of a release, each told once however many files share it."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
+from compliance.base.values import replace
 from compliance.documents.plain.languages import language_noun
 from compliance.documents.plain.proof import Proof, proof_of
 from compliance.model.assessment import Finding, PublishedSource

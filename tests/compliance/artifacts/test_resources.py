@@ -9,13 +9,13 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from dataclasses import replace
 
 import pytest
 
 from compliance.artifacts import sparse
 from compliance.base.errors import LimitError
 from compliance.base.limits import MIB
+from compliance.base.values import replace
 from compliance.formats.binaries import read_binary
 from compliance.model.facts import Marker
 from tests.support.archives import saved, tarred, zipped

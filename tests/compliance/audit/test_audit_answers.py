@@ -1,6 +1,5 @@
 """A lawyer's four questions, each answered by a click in a real browser."""
 
-from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import pytest
@@ -18,6 +17,7 @@ from compliance.audit.result import (
     Verdicts,
     WaiverUse,
 )
+from compliance.base.values import replace
 from compliance.model.assessment import (
     Component,
     Correspondence,

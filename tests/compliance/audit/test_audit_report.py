@@ -1,13 +1,13 @@
 """The report in a real browser."""
 
 import base64
-from dataclasses import replace
 from datetime import date
 
 import pytest
 from selenium.webdriver.support.select import Select
 
 from compliance.audit import write_outputs
+from compliance.base.values import replace
 from compliance.model.settings import Declaration, Waiver
 from tests.support.audits import bundling_wheel, library, package_note
 from tests.support.browser import chromium, console_errors, emulate

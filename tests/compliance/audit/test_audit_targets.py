@@ -1,7 +1,6 @@
 """What an audit takes, what it downloads, and what it survives."""
 
 import json
-from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from compliance.audit import summary, wheel_reader
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.kinds import Code, Severity
 from compliance.model.settings import Declaration, Waiver
 from tests.support.audits import bundling_wheel, codes, package_note, wheel_with_texts

@@ -1,11 +1,11 @@
 """What a file says beyond a plain signature: build options, C++ names, versions, fingerprints."""
 
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.catalog import load_catalog
 from compliance.formats.binaries import read_binary
 from compliance.model.facts import BinaryFacts, Fingerprint, FingerprintHit, Format, NativeFile

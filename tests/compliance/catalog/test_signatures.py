@@ -2,12 +2,12 @@
 
 import subprocess
 import zipfile
-from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.catalog import load_catalog
 from compliance.formats.binaries import read_binary
 from compliance.model.facts import NativeFile

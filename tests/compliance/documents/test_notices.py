@@ -1,7 +1,7 @@
 import re
 import shutil
-from dataclasses import replace
 
+from compliance.base.values import replace
 from compliance.documents.notices import render_notices
 from compliance.model.assessment import Component, Origin, PublishedSource
 from compliance.model.kinds import Confidence, Linkage

@@ -1,10 +1,10 @@
 """Cleaning an assessment for the public."""
 
-from dataclasses import replace
 from datetime import date
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.documents.privacy import Privacy
 from compliance.model.assessment import Finding, ImageName
 from compliance.model.facts import Evidence

@@ -1,7 +1,6 @@
-from dataclasses import replace
-
 import pytest
 
+from compliance.base.values import replace
 from compliance.model.assessment import Distro, Package
 from compliance.model.kinds import PackageKind
 

@@ -1,9 +1,9 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.formats.binaries import read_binary
 from compliance.model.assessment import Distro, Package
 from compliance.model.facts import NativeFile, PackageNote

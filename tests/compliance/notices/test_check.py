@@ -1,10 +1,10 @@
 import subprocess
 import sys
 import textwrap
-from dataclasses import replace
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.licenses.phrases import LicenseWording
 from compliance.model.assessment import Component
 from compliance.model.facts import EmbeddedText

@@ -1,12 +1,12 @@
 """`verify` and `audit` open the sources of an index whose hashes all agree."""
 
 import logging
-from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.correspondence import search
 from compliance.formats.rpm.package_file import read_package_file
 from compliance.model.assessment import Component, Origin, Package

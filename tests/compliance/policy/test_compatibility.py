@@ -1,10 +1,10 @@
 """What is linked with what, and what follows for findings, choices and sources."""
 
-from dataclasses import replace
 from datetime import date
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.catalog.names import parse_name
 from compliance.catalog.scope import Project
 from compliance.model.assessment import Component

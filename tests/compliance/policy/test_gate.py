@@ -4,11 +4,11 @@ import hashlib
 import subprocess
 import tarfile
 import tomllib
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.model.assessment import Component
 from compliance.model.kinds import Linkage
 from compliance.policy.suggestion import suggested_configuration

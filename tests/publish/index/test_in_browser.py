@@ -1,7 +1,6 @@
 """The pages as people see them, in headless Chromium."""
 
 import shlex
-from dataclasses import replace
 from datetime import date
 from urllib.request import urlopen
 
@@ -9,6 +8,7 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
+from compliance.base.values import replace
 from compliance.model.assessment import Component, Finding
 from compliance.model.kinds import Severity
 from compliance.model.settings import Waiver

@@ -1,10 +1,10 @@
-from dataclasses import replace
 from datetime import date
 
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from compliance.base.values import replace
 from compliance.model.assessment import Correspondence, Finding
 from compliance.model.kinds import Severity, Tie
 from compliance.model.settings import Waiver

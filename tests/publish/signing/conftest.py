@@ -1,11 +1,12 @@
 import tarfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from compliance.base.values import replace
 from publish.api import load_settings
 from tests.support.environment import DOWNLOADS, missing
 from tests.support.web import serve_folder

@@ -2,10 +2,10 @@
 
 import shutil
 import zipfile
-from dataclasses import replace
 
 import pytest
 
+from compliance.base.values import replace
 from publish.api import load_settings, publish, verify
 from tests.support.assessments import tarball
 from tests.support.bundles import library

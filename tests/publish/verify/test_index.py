@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 from base64 import b64encode
-from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 from urllib.parse import quote
@@ -12,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compliance.base.errors import InputError
+from compliance.base.values import replace
 from publish.api import verify
 from publish.jobs.yank import yank
 from tests.support.command import publish_wheels

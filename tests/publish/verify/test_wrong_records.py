@@ -1,12 +1,12 @@
 """Indexes whose record, documents and pages all agree with each other, and are wrong."""
 
 import json
-from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.assessment import Origin
 from compliance.model.kinds import Role, Severity
 from compliance.model.settings import Waiver

@@ -3,7 +3,7 @@
 import json
 import os
 import tarfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 import pytest
@@ -11,6 +11,7 @@ import pytest
 from compliance.base.clock import Clock
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of, write_file
+from compliance.base.values import replace
 from compliance.model.assessment import Assessment, Checked
 from compliance.model.facts import Artifact, ArtifactKind
 from compliance.model.record import last_amendments, record_name

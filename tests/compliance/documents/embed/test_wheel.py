@@ -2,12 +2,12 @@ import csv
 import json
 import subprocess
 import zipfile
-from dataclasses import replace
 
 import pytest
 
 from compliance.base.errors import InputError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.assessment import Component
 from compliance.model.facts import ArtifactKind
 from tests.support.assessments import bundled, make_checked, published_sources

@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from compliance.base.values import replace
 from compliance.model.assessment import Component, Correspondence, PublishedSource
 from compliance.model.facts import ArtifactKind, Statement
 from compliance.model.kinds import Linkage, Tie

@@ -1,5 +1,4 @@
 import tarfile
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +12,7 @@ from compliance.base.errors import (
     SourceMissingError,
     TransientError,
 )
+from compliance.base.values import replace
 from compliance.formats.apkbuild import parse_apkbuild
 from compliance.model.assessment import Distro, Package
 from compliance.model.kinds import PackageKind

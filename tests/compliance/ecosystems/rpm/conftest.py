@@ -1,8 +1,8 @@
 from contextlib import ExitStack
-from dataclasses import replace
 
 import pytest
 
+from compliance.base.values import replace
 from compliance.ecosystems.rpm.profiles import Profiles
 from compliance.model.assessment import Distro, Package
 from compliance.model.kinds import PackageKind

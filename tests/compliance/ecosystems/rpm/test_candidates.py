@@ -1,10 +1,10 @@
 import platform
-from dataclasses import replace
 
 import pytest
 
 from compliance.base.errors import TransientError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.ecosystems.rpm.ecosystem import source_rpm
 from compliance.formats.binaries import read_binary
 from compliance.model.assessment import Distro, Package

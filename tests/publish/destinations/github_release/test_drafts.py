@@ -1,10 +1,9 @@
 """Runs that die half way, and jobs that run side by side."""
 
-from dataclasses import replace
-
 import pytest
 
 from compliance.base.errors import ConflictError, TransientError
+from compliance.base.values import replace
 from compliance.model.assessment import Finding
 from compliance.model.kinds import Severity
 from tests.support.github import Fault

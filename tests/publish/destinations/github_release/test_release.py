@@ -1,10 +1,10 @@
 import tarfile
-from dataclasses import replace
 
 import pytest
 
 from compliance.base.errors import ConflictError, InputError
 from compliance.base.limits import GIB
+from compliance.base.values import replace
 from publish.destinations.github_release import asset_plan
 from tests.support.assessments import source_file
 from tests.support.github.jobs import ARM, UPLOADS, WRITES, put_release

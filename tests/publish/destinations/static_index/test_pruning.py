@@ -2,13 +2,13 @@
 
 import json
 import shutil
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
 import pytest
 
 from compliance.base.errors import ConflictError, FormatError, InputError
+from compliance.base.values import replace
 from compliance.model.assessment import Correspondence
 from compliance.model.facts import ArtifactKind
 from compliance.model.kinds import Tie

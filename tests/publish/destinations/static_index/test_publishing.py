@@ -1,12 +1,12 @@
 import json
 import os
 import shutil
-from dataclasses import replace
 
 import pytest
 
 from compliance.base.errors import ConflictError, FormatError, InputError
 from compliance.base.files import sha256_of
+from compliance.base.values import replace
 from compliance.model.assessment import Assessment, Checked
 from compliance.model.facts import Artifact, ArtifactKind
 from compliance.net.stores.folder import FolderStore

@@ -1,10 +1,10 @@
-from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
 from compliance.base.errors import ConflictError, InputError, TransientError
+from compliance.base.values import replace
 from compliance.model.facts import ArtifactKind
 from publish.destinations.interface import Outcome
 from tests.support.assessments import make_checked, published_sources, tarball

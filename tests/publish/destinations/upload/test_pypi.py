@@ -2,13 +2,13 @@
 
 import base64
 import json
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from compliance.base.errors import InputError, TransientError
 from compliance.base.redaction import redact
+from compliance.base.values import replace
 from publish.index.release import group_releases
 from tests.support.upload_endpoint import (
     destination,
