@@ -17,7 +17,7 @@ from compliance.catalog import Catalog
 from compliance.catalog.scope import Project
 from compliance.licenses.rules import all_rules
 from compliance.model.assessment import Assessment, Checked, Component, Package
-from compliance.model.facts import Artifact, ArtifactKind, NativeFile
+from compliance.model.facts import Artifact, ArtifactKind, Metadata, NativeFile
 from compliance.model.kinds import Code
 from compliance.model.settings import Declarations
 from compliance.notices.finder import NoticeFinder
@@ -78,9 +78,9 @@ class Assessor(msgspec.Struct, frozen=True):
         """
         return read_artifacts(paths, self.catalog.markers, self.limits, tolerant=tolerant)
 
-    def prepare(self) -> None:
-        """Load what every check needs, which the first one would otherwise wait for."""
-        licenses.normalize("MIT")
+    def prepare(self, metadata: Metadata) -> None:
+        """Load what `check` will need for a wheel whose members are still being read."""
+        licenses.project_license(metadata)
         all_rules()
 
     def check(

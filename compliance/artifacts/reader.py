@@ -15,7 +15,7 @@ from compliance.formats.archives.head_start import HeadStart
 from compliance.formats.archives.members import checked_members, is_container, opened
 from compliance.formats.archives.streams import Budget, Member, chunks_of
 from compliance.formats.binaries import HEAD_SIZE, sniff
-from compliance.model.facts import Artifact, ArtifactKind, Marker
+from compliance.model.facts import Artifact, ArtifactKind, Marker, Metadata
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +26,15 @@ def read_artifact(
     limits: Limits,
     *,
     tolerant: bool = False,
-    meanwhile: Callable[[], object] = lambda: None,
+    meanwhile: Callable[[Metadata], object] = lambda metadata: None,
     begun: HeadStart | None = None,
 ) -> Artifact:
     """Check a wheel, an sdist or any other file, and list the native files in it.
 
     Raises `FormatError` for a file that is damaged or contradicts itself, and `LimitError`.
     With `tolerant`, a wheel that can be read in spite of a fault has it in `faults` instead.
-    `meanwhile` is called while other cores begin on a wheel's members. `begun` may be a head
-    start on this file or on another.
+    `meanwhile` is given a wheel's metadata while other cores begin on its members. `begun` may
+    be a head start on this file or on another.
     """
     if path.suffix.lower() == ".whl":
         begun = begun if begun and begun.path == path else None
@@ -50,7 +50,7 @@ def read_artifacts(
     limits: Limits,
     *,
     tolerant: bool = False,
-    meanwhile: Callable[[], object] = lambda: None,
+    meanwhile: Callable[[Metadata], object] = lambda metadata: None,
     begun: HeadStart | None = None,
 ) -> list[tuple[Path, Artifact]]:
     """Read the files of one run in the order of their names, and each name once."""

@@ -13,6 +13,7 @@ from compliance.artifacts.jars import JarContents
 from compliance.artifacts.nested import members_within
 from compliance.artifacts.sparse import read_native
 from compliance.artifacts.texts import LARGEST_TEXT, embedded_text, is_license_file
+from compliance.base.text import decode_prose
 from compliance.base.values import replace
 from compliance.base.workers import Cancelled
 from compliance.catalog.fingerprints import Fingerprints
@@ -28,6 +29,7 @@ from compliance.formats.archives.streams import ArchiveError, Budget, Member, sp
 from compliance.formats.archives.unsupported import unsupported_container
 from compliance.formats.binaries import HEAD_SIZE, Reader, sniff
 from compliance.formats.binaries.authorship import read_authorship
+from compliance.formats.binaries.search import compiled
 from compliance.formats.languages.binaries import SIGNS, with_packages
 from compliance.model.facts import BinaryFacts, Format, Marker, NativeFile
 
@@ -59,12 +61,18 @@ class Scan:
         """
         self._subject = subject
         self._markers = (*markers, *SIGNS)
-        matching = fingerprints or Fingerprints()
-        self._readers: tuple[Reader, ...] = (with_packages, read_authorship, matching)
+        self._fingerprints = fingerprints or Fingerprints()
+        self._readers: tuple[Reader, ...] = (with_packages, read_authorship, self._fingerprints)
         self._sdist = sdist
         self._budget = budget
         self._cancelled = cancelled
         self.found = Found()
+
+    def load(self) -> None:
+        """Load what is otherwise loaded by the first native file and the first licence file."""
+        compiled(self._markers)
+        self._fingerprints.table().entry(0)
+        decode_prose(b"")
 
     def take(self, member: Member) -> str:
         """Read a member of the artifact itself to its end, and return its SHA-256."""

@@ -41,7 +41,7 @@ def read_wheel(
     limits: Limits,
     *,
     tolerant: bool,
-    meanwhile: Callable[[], object],
+    meanwhile: Callable[[Metadata], object],
     begun: HeadStart | None,
 ) -> Artifact:
     """Check a wheel against its RECORD and its name, and list what is in it."""
@@ -63,7 +63,7 @@ def read_wheel(
             faults = list(installable.installer_faults(wheel.entries, metadata))
             sboms, statements = wheel.sboms(f"{info}/sboms/")
             record.require_listed(wheel.entries)
-            meanwhile()
+            meanwhile(metadata)
             members = finish()
         size = os.fstat(file.fileno()).st_size
     if faults and not tolerant:

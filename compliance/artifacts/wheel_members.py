@@ -66,8 +66,8 @@ class MemberReader:
         if fork := worth_it and can_fork():
             # Once glibc has freed a block this large, it keeps the memory of chunks for reuse.
             bytes(4 * MIB)
-            # What is loaded before the fork is held only once.
-            self._fingerprints.table()
+            # What is loaded before the fork is loaded and held only once.
+            self._scan(self._budget).load()
         ahead = begun.covers(entries) if begun else []
         jobs = _jobs([e for e in large if e not in ahead], small, fork, hashing=not begun)
         with shared(jobs, self._read_part, fork=fork) as finish:
@@ -95,8 +95,8 @@ class MemberReader:
     def _read_part(
         self, jobs: Iterator[_Job], cancelled: Cancelled, begun: HeadStart | None = None
     ) -> _Part:
-        budget, prints = Budget(self._budget.limits, self._used_before), self._fingerprints
-        scan = Scan(self._subject, self._markers, budget, fingerprints=prints, cancelled=cancelled)
+        budget = Budget(self._budget.limits, self._used_before)
+        scan = self._scan(budget, cancelled)
         faults: list[str] = []
         sha256 = ""
         with opened(self._path) as file:
@@ -111,6 +111,10 @@ class MemberReader:
                 ):
                     faults.append(fault)
         return Members(scan.found, faults, sha256), budget.used - self._used_before
+
+    def _scan(self, budget: Budget, cancelled: Cancelled = lambda: False) -> Scan:
+        prints = self._fingerprints
+        return Scan(self._subject, self._markers, budget, fingerprints=prints, cancelled=cancelled)
 
     def _read(self, entry: ZipEntry, member: Member, scan: Scan) -> str | None:
         """Return the member's fault against RECORD, if any."""

@@ -5,6 +5,7 @@ somebody has added a clause, and that clause is what matters.
 """
 
 import re
+from functools import lru_cache
 
 from compliance.base.patterns import lazy_pattern
 from compliance.licenses.expression import family
@@ -143,6 +144,7 @@ def granted_license(text: str) -> str | None:
     return f"{name}-{number}-{'or-later' if _LATER.match(rest) else 'only'}"
 
 
+@lru_cache(maxsize=1)
 def leading_license(text: str) -> str | None:
     """Return the licence that a text starts with, whatever third parties' licences follow it."""
     if found := identify(text):

@@ -37,7 +37,7 @@ def inspect(
         settings.limits,
         tolerant=True,
         # The later stages take a while to load, so one core does that while the others read.
-        meanwhile=lambda: services.assessor.prepare(),
+        meanwhile=lambda metadata: services.assessor.prepare(metadata),
         begun=begun,
     )
     files = services.assessor.check(read, fetch=False, name=settings.name, version=settings.version)

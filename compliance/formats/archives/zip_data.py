@@ -96,7 +96,7 @@ def _data_offset(file: IO[bytes], entry: ZipEntry, subject: str) -> int:
     if gap < 0:
         raise refuse("overlaps the next one")
     # An installer that reads the file as a stream would unpack what the directory leaves out.
-    if _has_member(file, entry.end - gap, entry.end):
+    if gap and _has_member(file, entry.end - gap, entry.end):
         raise refuse("is followed by a member that the zip directory does not list")
     return int(start)
 

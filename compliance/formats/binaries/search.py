@@ -39,7 +39,8 @@ class Needles:
             found = [
                 each
                 for group, automaton in self._groups
-                for each in self._expand(chunk, group, automaton.find_matches_as_indexes(chunk))
+                if (matches := automaton.find_matches_as_indexes(chunk))
+                for each in self._expand(chunk, group, matches)
             ]
             yield from ((base + at, needle) for at, needle in sorted(found) if at < CHUNK)
 
