@@ -5,6 +5,7 @@ import io
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain
 
 from compliance.artifacts import vendored
@@ -119,12 +120,13 @@ class Scan:
 
     def _spooled(self, member: Member, head: bytes, digest: "hashlib._Hash", depth: int) -> None:
         path = member.name
-        with spool(member.size, self._named(path)) as file:
+        copy = member.copy
+        with nullcontext(copy) if copy else spool(member.size, self._named(path)) as file:
             facts = None
             if sniff(head):
                 facts = read_native(member, head, file, self._markers, self._readers)
             else:
-                file.writelines(member.chunks)
+                member.write_to(file)
             members = members_within(file, path, self._named(path), self._budget)
             inner = self._enter(path, head, members, depth + 1)
             size = file.seek(0, io.SEEK_END)

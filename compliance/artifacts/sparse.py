@@ -25,11 +25,12 @@ def read_native(
 ) -> BinaryFacts:
     """Copy a native member to `file`, and return its facts.
 
-    `file` is an empty spool. It ends up as long as the member.
+    `file` is an empty spool, or the member's copy. It ends up as long as the member.
     """
     size = member.size or 0
-    if member.again is None or size <= LARGEST_IN_MEMORY or sniff(head) is not Format.ELF:
-        file.writelines(member.chunks)
+    large_elf = size > LARGEST_IN_MEMORY and sniff(head) is Format.ELF
+    if member.copy or member.again is None or not large_elf:
+        member.write_to(file)
         return read_binary(file, markers, readers)
     code = code_range(head)
     for offset, piece in _pieces(member.chunks, code, loaded_size(head)):

@@ -15,7 +15,13 @@ from compliance.base.workers import Cancelled, can_fork, shared
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.head_start import HeadStart
 from compliance.formats.archives.members import opened
-from compliance.formats.archives.streams import STREAM_CHUNK, Budget, Member, chunks_of
+from compliance.formats.archives.streams import (
+    STREAM_CHUNK,
+    Budget,
+    Member,
+    chunks_of,
+    reuse_chunk_memory,
+)
 from compliance.formats.archives.zip_data import zip_member
 from compliance.formats.archives.zip_directory import ZipEntry
 from compliance.model.facts import Marker
@@ -64,8 +70,7 @@ class MemberReader:
         small = [entry for entry in entries if entry.size <= STREAM_CHUNK]
         worth_it = sum(e.size for e in large) >= _FORK_FROM and len(small) <= _FORK_UP_TO_MEMBERS
         if fork := worth_it and can_fork():
-            # Once glibc has freed a block this large, it keeps the memory of chunks for reuse.
-            bytes(4 * MIB)
+            reuse_chunk_memory()
             # What is loaded before the fork is loaded and held only once.
             self._scan(self._budget).load()
         ahead = begun.covers(entries) if begun else []
@@ -79,6 +84,7 @@ class MemberReader:
             sha256 = begun.finish()
             jobs: list[_Job] = [entries, [] if sha256 else ["hash the wheel"]]
             part, spent = self._read_part(iter(jobs), lambda: False, begun)
+            begun.release()
             yield part._replace(sha256=sha256 or part.sha256), spent
 
     def _joined(self, parts: Sequence[_Part]) -> Members:

@@ -27,10 +27,18 @@ class Member(msgspec.Struct, frozen=True):
     chunks: Iterator[bytes]
     again: Callable[[], Iterator[bytes]] | None = None
     """Starts over, where the archive's format allows that."""
+    copy: IO[bytes] | None = None
+    """A temporary file that holds it already."""
 
     def continued(self, chunks: Iterator[bytes]) -> "Member":
         """Return the same member, to be read from `chunks`."""
-        return Member(self.name, self.size, chunks, self.again)
+        return Member(self.name, self.size, chunks, self.again, self.copy)
+
+    def write_to(self, file: IO[bytes]) -> None:
+        """Read the chunks to their end, and into `file` unless that is the copy."""
+        for chunk in self.chunks:
+            if file is not self.copy:
+                file.write(chunk)
 
 
 class ArchiveError(FormatError):
@@ -71,6 +79,11 @@ class ChunkReader(io.RawIOBase):
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size
+
+
+def reuse_chunk_memory() -> None:
+    """Have glibc keep the memory of freed chunks, as it does once it has freed a larger block."""
+    bytes(4 * MIB)
 
 
 def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:

@@ -45,10 +45,10 @@ class SymbolTable(NamedTuple):
     def chosen(self, choose: Choice) -> list[bytes]:
         """Return the defined names that `choose` picks from those that begin with a letter.
 
-        It takes no step for each C++ name, and reads the symbols only if a name was picked.
-        A name that the linker stored as the end of a longer one is missed.
+        It takes no step for a C++ name or that of a source file, and reads the symbols only if a
+        name was picked. One that the linker stored as the end of a longer one is missed.
         """
-        plain = re.compile(rb"\0%b([A-Za-z][^\0]{0,255}+)(?=\0)" % self.prefix)
+        plain = re.compile(rb"\0%b([A-Za-z][^\0]{0,255}+)(?<!\.[cf])(?=\0)" % self.prefix)
         places: dict[int, bytes] = {}
         for base in range(0, self.names.size, _STEP):
             # A static ELF symbol table spells versions as `name@@VERSION`.
