@@ -16,7 +16,9 @@ _NOT_ASCII = re.compile(r"[^ -~]+")
 def to_json(value: object) -> bytes:
     """Return JSON that is ASCII and indented, with keys in field order and a final newline."""
     text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
-    return msgspec.json.format(_NOT_ASCII.sub(_escaped, text).encode(), indent=2) + b"\n"
+    if not text.isascii() or "\x7f" in text:
+        text = _NOT_ASCII.sub(_escaped, text)
+    return msgspec.json.format(text.encode(), indent=2) + b"\n"
 
 
 def _escaped(characters: re.Match[str]) -> str:

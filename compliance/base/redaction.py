@@ -13,7 +13,8 @@ _SHORTEST = 4
 _URL_USER = lazy_pattern(r"://[^/\s]+(?=@)")
 _PATTERNS = (
     lazy_pattern(r"gh(?<!\wgh)[pousr]_(?:[A-Za-z0-9]{20}|\d+_[\w-]{20})[\w.-]*"),
-    lazy_pattern(r"github_pat_(?<!\wgithub_pat_)\w{40,}|pypi-Ag(?<!\wpypi-Ag)[\w-]{32,}"),
+    lazy_pattern(r"github_pat_(?<!\wgithub_pat_)\w{40,}"),
+    lazy_pattern(r"pypi-Ag(?<!\wpypi-Ag)[\w-]{32,}"),
     lazy_pattern(r"eyJ(?<!\weyJ)[\w-]+\.eyJ[\w-]+\.[\w-]+"),
     lazy_pattern(
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----"

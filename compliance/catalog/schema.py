@@ -159,8 +159,9 @@ class Library(_Table, frozen=True):
 
     def sources_of(self, kind: PackageKind) -> dict[str, str]:
         """Return the source package of each binary package, whose name may end in `@release`."""
-        tables = {PackageKind.RPM: self.rpm, PackageKind.DEB: self.deb, PackageKind.APK: self.apk}
-        table, endings = tables.get(kind, {}), ("", *_RENAMED.get(kind, ()))
+        if not (table := {"rpm": self.rpm, "deb": self.deb, "apk": self.apk}.get(kind)):
+            return {}
+        endings = ("", *_RENAMED.get(kind, ()))
         return {f"{name}{end}": source for end in endings for name, source in table.items()}
 
 

@@ -6,7 +6,7 @@ Full matchers take seconds to load, and this runs on every inspection.
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from compliance.base.text import decode_prose
@@ -104,6 +104,10 @@ def normalise(text: str) -> str:
     return f" {b' '.join(words).decode()} ".replace("licence", "license")
 
 
+# Several checks ask about a wheel's main licence file.
+_normalised_file = lru_cache(maxsize=2)(normalise)
+
+
 @dataclass(frozen=True)
 class LicenseWording:
     """The text of one file, which can be asked which licences it holds."""
@@ -119,7 +123,7 @@ class LicenseWording:
     @cached_property
     def words(self) -> str:
         """The text, normalised for searching."""
-        return normalise(self.text)
+        return _normalised_file(self.text)
 
     @cached_property
     def fixed(self) -> frozenset[str]:
