@@ -52,8 +52,8 @@ def read_wheel(
         info = installable.info_folder(wheel.entries, name, subject)
         listing = f"{info}/RECORD"
         record = WheelRecord(wheel.document(listing), listing, subject, tolerant=tolerant)
-        reader = MemberReader(path, info, record, markers, budget)
-        with reader.reading(wheel.entries, begun) as finish:
+        reader = MemberReader(path, info, record, markers, budget, begun)
+        with reader.reading(wheel.entries) as finish:
             metadata = wheel.metadata(f"{info}/METADATA")
             require_identity(metadata, name, version, f"{path}: METADATA")
             installable.require_wheel_version(wheel.document(f"{info}/WHEEL"), subject)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from compliance.artifacts.found import Found
 from compliance.artifacts.scan import Scan
 from compliance.artifacts.wheel_record import WheelRecord
 from compliance.base.limits import MIB
+from compliance.base.values import replace
 from compliance.base.workers import Cancelled, can_fork, shared
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.head_start import HeadStart
@@ -18,8 +19,8 @@ from compliance.formats.archives.members import opened
 from compliance.formats.archives.streams import (
     STREAM_CHUNK,
     Budget,
-    Member,
     chunks_of,
+    range_of,
     reuse_chunk_memory,
 )
 from compliance.formats.archives.zip_data import zip_member
@@ -45,26 +46,26 @@ class Members(NamedTuple):
     """That of the wheel itself. Only one part has it."""
 
 
-_Part = tuple[Members, Counter[str]]
-"""What came of one worker's jobs, and what they used of the limits."""
-
-
 class MemberReader:
     """Scans the members of one wheel, and checks them against its RECORD."""
 
     def __init__(
-        self, path: Path, info: str, record: WheelRecord, markers: Sequence[Marker], budget: Budget
+        self,
+        path: Path,
+        info: str,
+        record: WheelRecord,
+        markers: Sequence[Marker],
+        budget: Budget,
+        begun: HeadStart | None,
     ) -> None:
         """`info` is the wheel's own `.dist-info` folder."""
         self._path, self._subject, self._record, self._markers = path, str(path), record, markers
         self._own = (f"{info}/METADATA", f"{info}/RECORD")
         self._budget, self._used_before = budget, budget.used.copy()
-        self._fingerprints = Fingerprints()
+        self._fingerprints, self._begun = Fingerprints(), begun
 
     @contextmanager
-    def reading(
-        self, entries: Sequence[ZipEntry], begun: HeadStart | None = None
-    ) -> Iterator[Callable[[], Members]]:
+    def reading(self, entries: Sequence[ZipEntry]) -> Iterator[Callable[[], Members]]:
         """Begin on the other cores. Yields a function that joins in, and returns the result."""
         large = sorted((e for e in entries if e.size > STREAM_CHUNK), key=lambda e: -e.size)
         small = [entry for entry in entries if entry.size <= STREAM_CHUNK]
@@ -73,21 +74,14 @@ class MemberReader:
             reuse_chunk_memory()
             # What is loaded before the fork is loaded and held only once.
             self._scan(self._budget).load()
-        ahead = begun.covers(entries) if begun else []
-        jobs = _jobs([e for e in large if e not in ahead], small, fork, hashing=not begun)
+        # The longer they wait, the likelier it is that their copies are whole.
+        copied = self._begun.choose(entries) if self._begun else []
+        large.sort(key=copied.__contains__)
+        jobs = _jobs(large, small, fork=fork, hashing=not self._begun)
         with shared(jobs, self._read_part, fork=fork) as finish:
-            yield lambda: self._joined([*self._continued(begun, ahead), *finish()])
+            yield lambda: self._joined(finish())
 
-    def _continued(self, begun: HeadStart | None, entries: Sequence[ZipEntry]) -> Iterator[_Part]:
-        """Only this process can wait for the one that had a head start."""
-        if begun:
-            sha256 = begun.finish()
-            jobs: list[_Job] = [entries, [] if sha256 else ["hash the wheel"]]
-            part, spent = self._read_part(iter(jobs), lambda: False, begun)
-            begun.release()
-            yield part._replace(sha256=sha256 or part.sha256), spent
-
-    def _joined(self, parts: Sequence[_Part]) -> Members:
+    def _joined(self, parts: Sequence[tuple[Members, Counter[str]]]) -> Members:
         """Each worker kept within the limits. All of them together must, too."""
         found = Found()
         for part, spent in parts:
@@ -95,12 +89,13 @@ class MemberReader:
             for limit, amount in spent.items():
                 self._budget.spend(limit, amount, self._subject)
         faults = [fault for part, _ in parts for fault in part.faults]
-        (sha256,) = (part.sha256 for part, _ in parts if part.sha256)
+        sha256 = self._begun.sha256() if self._begun else max(part.sha256 for part, _ in parts)
         return Members(found, faults, sha256)
 
     def _read_part(
-        self, jobs: Iterator[_Job], cancelled: Cancelled, begun: HeadStart | None = None
-    ) -> _Part:
+        self, jobs: Iterator[_Job], cancelled: Cancelled
+    ) -> tuple[Members, Counter[str]]:
+        """Return what came of one worker's jobs, and what they used of the limits."""
         budget = Budget(self._budget.limits, self._used_before)
         scan = self._scan(budget, cancelled)
         faults: list[str] = []
@@ -110,11 +105,7 @@ class MemberReader:
                 if task == "hash the wheel":
                     file.seek(0)
                     sha256 = scan.sha256(chunks_of(file))
-                    continue
-                member = zip_member(file, task, self._subject)
-                if fault := self._read(
-                    task, begun.inflated(task, member) if begun else member, scan
-                ):
+                elif fault := self._read(file, task, scan):
                     faults.append(fault)
         return Members(scan.found, faults, sha256), budget.used - self._used_before
 
@@ -122,22 +113,29 @@ class MemberReader:
         prints = self._fingerprints
         return Scan(self._subject, self._markers, budget, fingerprints=prints, cancelled=cancelled)
 
-    def _read(self, entry: ZipEntry, member: Member, scan: Scan) -> str | None:
+    def _read(self, file: IO[bytes], entry: ZipEntry, scan: Scan) -> str | None:
         """Return the member's fault against RECORD, if any."""
+        member = zip_member(file, entry, self._subject)
         if entry.is_folder:
             scan.sha256(member.chunks)
             return None
         if entry.name in self._own:
             return self._record.verify(member, lambda own: scan.sha256(own.chunks))
-        return self._record.verify(member, scan.take)
+        if not (copy := self._begun and self._begun.copy_of(entry)):
+            return self._record.verify(member, scan.take)
+        member = replace(member, chunks=range_of(copy, 0, entry.size), copy=copy)
+        fault = self._record.verify(member, scan.take)
+        # Closing it would free no space, since the other processes have it open too.
+        copy.truncate(0)
+        return fault
 
 
 def _jobs(
-    large: Sequence[ZipEntry], small: Sequence[ZipEntry], fork: bool, *, hashing: bool
+    large: Sequence[ZipEntry], small: Sequence[ZipEntry], *, fork: bool, hashing: bool
 ) -> list[_Job]:
-    """Divide the work. `large` is sorted by size, the largest first."""
+    """Divide the work. Each of `large` is a job, and they begin in that order."""
     whole: _Job = ["hash the wheel"] if hashing else []
-    if not large and not fork:
+    if not large:
         return [[*small, *whole]]
     each: list[_Job] = [[entry] for entry in large]
     if not fork:

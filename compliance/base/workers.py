@@ -43,6 +43,11 @@ def can_fork() -> bool:
         return False
 
 
+def has_spare_core() -> bool:
+    """Tell whether a forked process could work beside this one."""
+    return _cores() > 1 and can_fork()
+
+
 @contextmanager
 def shared(
     jobs: Sequence[J], work: Callable[[Iterator[J], Cancelled], R], *, fork: bool
@@ -65,17 +70,14 @@ def shared(
 
 
 @contextmanager
-def aside(work: Callable[[], R]) -> Iterator[Callable[[], R] | None]:
+def aside(work: Callable[[], R]) -> Iterator[Callable[[], R]]:
     """Call `work` in a forked process, and yield a function that waits for its result.
 
-    Yields None where there is no other core, or this process cannot be forked.
+    Ask `has_spare_core` first. Raises `OSError` if the system allows no more processes.
     """
     with ExitStack() as stack:
-        process = None
-        if _cores() > 1 and can_fork():
-            with suppress(OSError):
-                process = _Process(_Queue[None, R]((), lambda *_: work(), stack), stack)
-        yield (lambda: _results([process.outcome()])[0]) if process else None
+        process = _Process(_Queue[None, R]((), lambda *_: work(), stack), stack)
+        yield lambda: _results([process.outcome()])[0]
 
 
 def _results(outcomes: Sequence[R | _Failure]) -> list[R]:

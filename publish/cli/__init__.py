@@ -16,8 +16,8 @@ def main() -> None:
     # Python gives None for a stream that was closed before it started.
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
-    # Most objects of a run live to its end. Collecting them would use up the margin
-    # of the scipy target in benchmarks/inspection.py.
+    # Most objects of a run live to its end. Collecting them would use up the margin of the
+    # scipy target in benchmarks/inspection.py.
     gc.set_threshold(100_000)
     # A thread that inflates needs the GIL every millisecond. By default it would wait five for
     # one that searches or imports.

@@ -4,25 +4,21 @@ It imports little, so that it can begin early. It reports no fault: whatever it 
 done again by the reader, under the user's limits.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
+from shutil import disk_usage
+from tempfile import TemporaryFile, gettempdir
 from typing import IO
-
-import msgspec
 
 from compliance.base.errors import PublishWheelsError
 from compliance.base.files import sha256_of
 from compliance.base.limits import MIB, Limits
-from compliance.base.values import replace
-from compliance.base.workers import aside
+from compliance.base.workers import aside, has_spare_core
 from compliance.formats.archives.streams import (
     LARGEST_IN_MEMORY,
     Budget,
-    Member,
-    range_of,
     reuse_chunk_memory,
 )
 from compliance.formats.archives.zip_data import zip_member
@@ -32,46 +28,61 @@ from compliance.formats.archives.zip_directory import ZipEntry, read_directory
 _SIZES = range(4 * MIB, 256 * MIB)
 # About what one core inflates while the program loads. It hashes three times as much.
 _ROOM = 60 * MIB
-_MOST_MEMBERS = 8
-
-
-class _Done(msgspec.Struct, frozen=True):
-    sha256: str | None = None
-    inflated: Sequence[ZipEntry] = ()
-    """The member that each of the temporary files holds."""
+_MOST_COPIES = 8
+_MOST_MEMBERS = 30_000
+# The copies must not take the space that the reader needs.
+_LEAST_FREE = 1024 * MIB
 
 
 class HeadStart:
-    """The work that another process has begun on the file at `path`."""
+    """The work that another process has begun on the file at `path`.
 
-    def __init__(
-        self, path: Path, size: int, copies: Sequence[IO[bytes]], wait: Callable[[], _Done]
-    ) -> None:
-        self.path, self._size, self._copies, self._wait = path, size, copies, wait
-        self._done = _Done()
+    Nobody waits for a member: a reader takes its copy if that is whole, and else inflates it too.
+    """
 
-    def covers(self, entries: Sequence[ZipEntry]) -> list[ZipEntry]:
-        """Return those of the file's entries that are being inflated."""
-        return _largest(entries, self._size)
+    def __init__(self, path: Path, size: int, files: Sequence[IO[bytes]], stack: ExitStack) -> None:
+        """The process writes to the temporary `files`, and ends with `stack` at the latest."""
+        self.path, self._size = path, size
+        # The first grows by a byte with each copy that is whole, which any forked reader can see.
+        self._progress, *self._copies = files
+        self._chosen: list[ZipEntry] = []
+        self._hashed = stack.enter_context(aside(self._work))
 
-    def finish(self) -> str | None:
-        """Wait for the other process. Return the file's SHA-256, unless it has failed."""
+    def choose(self, entries: Sequence[ZipEntry]) -> list[ZipEntry]:
+        """Return those of the file's entries that get a copy. Both processes work that out."""
+        room = _ROOM - self._size // 3
+        large = (each for each in entries if each.size > LARGEST_IN_MEMORY)
+        self._chosen = []
+        for entry in sorted(large, key=lambda each: -each.size):
+            if entry.size <= room and len(self._chosen) < len(self._copies):
+                self._chosen.append(entry)
+                room -= entry.size
+        return self._chosen
+
+    def copy_of(self, entry: ZipEntry) -> IO[bytes] | None:
+        """Return the file that holds a chosen member, if that is inflated and checked by now."""
+        if entry not in self._chosen:
+            return None
+        number = self._chosen.index(entry)
+        copy = self._copies[number]
+        return copy if number < _size_of(self._progress) and _size_of(copy) == entry.size else None
+
+    def sha256(self) -> str:
+        """Wait for the SHA-256 of the file."""
         with suppress(PublishWheelsError, OSError, MemoryError):
-            self._done = self._wait()
-        return self._done.sha256
+            return self._hashed()
+        return sha256_of(self.path)
 
-    def inflated(self, entry: ZipEntry, member: Member) -> Member:
-        """Return the member of `entry`, to be read from its copy if `finish` found one."""
-        if entry not in self._done.inflated:
-            return member
-        copy = self._copies[self._done.inflated.index(entry)]
-        return replace(member, chunks=range_of(copy, 0, entry.size), copy=copy)
-
-    def release(self) -> None:
-        """Free the copies' space. Closing them would not, while a forked worker has them open."""
-        self._done = _Done()
-        for copy in self._copies:
-            copy.truncate(0)
+    def _work(self) -> str:
+        reuse_chunk_memory()
+        subject, budget = str(self.path), Budget(Limits(members=_MOST_MEMBERS))
+        with suppress(PublishWheelsError, OSError), self.path.open("rb") as file:
+            entries = self.choose(read_directory(file, subject, budget))
+            for entry, copy in zip(entries, self._copies, strict=False):
+                zip_member(file, entry, subject).write_to(copy)
+                copy.flush()
+                os.write(self._progress.fileno(), b".")
+        return sha256_of(self.path)
 
 
 @contextmanager
@@ -80,28 +91,12 @@ def head_start(path: Path) -> Iterator[HeadStart | None]:
     with ExitStack() as stack:
         begun = None
         with suppress(OSError):
-            if (size := path.stat().st_size) in _SIZES:
-                copies = [stack.enter_context(TemporaryFile()) for _ in range(_MOST_MEMBERS)]
-                wait = stack.enter_context(aside(partial(_work, path, size, copies)))
-                begun = HeadStart(path, size, copies, wait) if wait else None
+            size = path.stat().st_size
+            if size in _SIZES and has_spare_core() and disk_usage(gettempdir()).free >= _LEAST_FREE:
+                files = [stack.enter_context(TemporaryFile()) for _ in range(1 + _MOST_COPIES)]
+                begun = HeadStart(path, size, files, stack)
         yield begun
 
 
-def _work(path: Path, size: int, copies: Sequence[IO[bytes]]) -> _Done:
-    reuse_chunk_memory()
-    with path.open("rb") as file:
-        entries = _largest(read_directory(file, str(path), Budget(Limits())), size)
-        for entry, copy in zip(entries, copies, strict=False):
-            zip_member(file, entry, str(path)).write_to(copy)
-            copy.flush()
-    return _Done(sha256_of(path), entries)
-
-
-def _largest(entries: Sequence[ZipEntry], file_size: int) -> list[ZipEntry]:
-    """The largest members that there is room for, of those that are not read in memory."""
-    room, chosen = _ROOM - file_size // 3, []
-    for entry in sorted((e for e in entries if e.size > LARGEST_IN_MEMORY), key=lambda e: -e.size):
-        if entry.size <= room:
-            chosen.append(entry)
-            room -= entry.size
-    return chosen[:_MOST_MEMBERS]
+def _size_of(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size

@@ -1,12 +1,13 @@
 """Naming a licence file, and reading a notice in prose."""
 
+import re
 from importlib.metadata import distribution
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compliance.licenses import identify, normalize
+from compliance.licenses import identify, normalize, texts
 from compliance.licenses.texts import granted_license, leading_license
 from tests.support.license_texts import standard
 
@@ -92,3 +93,8 @@ WORDS = ["under", "the", "GNU", "GPL", "LGPLv3", "version", "1", "2", "3.1", "or
 def test_any_text_gives_a_valid_expression_or_nothing(text):
     found = leading_license(text)
     assert found is None or normalize(found) == found
+
+
+def test_each_short_licence_opens_with_plain_text():
+    plain = re.compile(rf"[a-z0-9 ]{{{texts._OPENING}}}(?![*?{{|])")
+    assert [name for name, pattern in texts._SHORT.items() if not plain.match(pattern)] == []

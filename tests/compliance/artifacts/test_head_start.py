@@ -1,0 +1,141 @@
+"""A wheel gives the same result however far its head start has got."""
+
+import os
+import signal
+import tempfile
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from compliance.artifacts import read_artifact, wheel_members
+from compliance.base.errors import FormatError, LimitError
+from compliance.base.limits import MIB, Limits
+from compliance.catalog import load_catalog
+from compliance.formats.archives import head_start as module
+from compliance.formats.archives.head_start import HeadStart, head_start
+from compliance.formats.archives.streams import Budget
+from compliance.formats.archives.zip_directory import read_directory
+from tests.support.archives import changed, zipped
+from tests.support.environment import pinned_wheel
+from tests.support.wheels import make_library, make_wheel
+
+
+@pytest.fixture(autouse=True)
+def spare_core(monkeypatch):
+    """The test runner has threads of its own."""
+    monkeypatch.setattr(module, "has_spare_core", lambda: True)
+    monkeypatch.setattr(module, "disk_usage", lambda _: SimpleNamespace(free=1 << 40))
+
+
+@pytest.fixture
+def wheel(tmp_path):
+    library = make_library(tmp_path, "libdemo.so.1").read_bytes()
+    files = {
+        "demo/noise": os.urandom(5 * MIB),
+        "demo/libdemo.so.1": library + bytes(4 * MIB),
+        "demo/inner.zip": zipped({"libinner.so": library, "noise": os.urandom(3 * MIB)}),
+    }
+    return make_wheel(tmp_path, files=files)
+
+
+def read(wheel, begun=None, markers=(), **limits):
+    return read_artifact(wheel, markers, Limits(**limits), begun=begun)
+
+
+@contextmanager
+def copied(wheel, count):
+    """A head start whose first `count` copies are whole."""
+    with wheel.open("rb") as file:
+        entries = read_directory(file, "wheel", Budget(Limits()))
+    with head_start(wheel) as begun:
+        last, deadline = begun.choose(entries)[count - 1], time.monotonic() + 60
+        while not begun.copy_of(last):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        yield begun
+
+
+@pytest.mark.parametrize("fork", [False, True], ids=["threads", "processes"])
+def test_real_wheel_is_read_alike_from_the_copies(fork, monkeypatch):
+    monkeypatch.setattr(wheel_members, "can_fork", lambda: fork)
+    wheel, markers = pinned_wheel("scipy-1.18.1-*.whl"), load_catalog().markers
+    with copied(wheel, 6) as begun:
+        assert read(wheel, begun, markers) == read(wheel, None, markers)
+
+
+def test_copied_members_are_not_inflated_again(wheel):
+    expected = read(wheel)
+    assert len(expected.files) == 2
+    with copied(wheel, 3) as begun:
+        hashed = begun.sha256()
+        begun.sha256 = lambda: hashed
+        with wheel.open("r+b") as file:
+            file.seek(MIB)
+            file.write(bytes(MIB))
+        assert read(wheel, begun) == expected
+
+
+def test_wheel_is_read_again_after_its_copies_were_freed(wheel):
+    with copied(wheel, 3) as begun:
+        assert [read(wheel, begun), read(wheel, begun)] == [read(wheel)] * 2
+
+
+def test_process_that_is_killed_halfway_changes_nothing(wheel, monkeypatch):
+    def zip_member(file, entry, subject, real=module.zip_member):
+        if entry.name == "demo/libdemo.so.1":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(file, entry, subject)
+
+    monkeypatch.setattr(module, "zip_member", zip_member)
+    with copied(wheel, 1) as begun:
+        assert read(wheel, begun) == read(wheel)
+
+
+def test_copy_of_a_damaged_member_is_not_used(wheel):
+    data = bytearray(wheel.read_bytes())
+    data[MIB] ^= 1
+    wheel.write_bytes(data)
+    with head_start(wheel) as begun:
+        begun.sha256()
+        with pytest.raises(FormatError, match="'demo/noise' is damaged"):
+            read(wheel, begun)
+
+
+def test_copy_is_checked_against_record(wheel):
+    wheel = changed(wheel, {"demo/noise": os.urandom(5 * MIB)})
+    with copied(wheel, 3) as begun, pytest.raises(FormatError, match="does not match its hash"):
+        read(wheel, begun)
+
+
+def test_users_limits_hold(wheel):
+    with copied(wheel, 3) as begun, pytest.raises(LimitError, match="unpacked-size"):
+        read(wheel, begun, unpacked_size=13 * MIB)
+
+
+def test_head_start_on_another_wheel_is_not_used(wheel, tmp_path):
+    other = make_wheel(tmp_path / "other")
+    with head_start(wheel) as begun:
+        assert read(other, begun) == read(other)
+
+
+@pytest.mark.parametrize("lack", ["space", "temporary folder", "core", "process", "file"])
+def test_nothing_begins_where_something_is_lacking(lack, wheel, monkeypatch, tmp_path):
+    def refused():
+        raise BlockingIOError
+
+    with head_start(wheel) as begun:
+        assert isinstance(begun, HeadStart)
+    if lack == "space":
+        monkeypatch.setattr(module, "disk_usage", lambda _: SimpleNamespace(free=100 * MIB))
+    elif lack == "temporary folder":
+        monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    elif lack == "core":
+        monkeypatch.setattr(module, "has_spare_core", lambda: False)
+    elif lack == "process":
+        monkeypatch.setattr(os, "fork", refused)
+    else:
+        wheel.unlink()
+    with head_start(wheel) as begun:
+        assert begun is None
