@@ -48,14 +48,18 @@ class SymbolTable(NamedTuple):
         It takes no step for a C++ name or that of a source file, and reads the symbols only if a
         name was picked. One that the linker stored as the end of a longer one is missed.
         """
-        plain = re.compile(rb"\0%b([A-Za-z][^\0]{0,255}+)(?<!\.[cf])(?=\0)" % self.prefix)
+        # A static ELF symbol table spells versions as `name@@VERSION`.
+        plain = re.compile(rb"\0%b([A-Za-z][^\0@]{0,255}+)(?<!\.[cf])(?=[\0@])" % self.prefix)
         places: dict[int, bytes] = {}
         for base in range(0, self.names.size, _STEP):
-            # A static ELF symbol table spells versions as `name@@VERSION`.
-            window = self.names.peek(base, _STEP + 260).replace(b"@", b"\0")
+            window = self.names.peek(base, _STEP + 260)
             at = 0
             for name in choose(plain.findall(window)):
-                at = window.find(b"\0%b%b\0" % (self.prefix, name), at) + 1
+                whole = b"\0" + self.prefix + name
+                at = window.find(whole, at)
+                while at >= 0 and window[at + len(whole) : at + len(whole) + 1] not in b"\0@":
+                    at = window.find(whole, at + 1)
+                at += 1
                 places[base + at] = name
         return [places[at] for at in self.offsets(places)] if places else []
 

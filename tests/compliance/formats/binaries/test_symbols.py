@@ -32,3 +32,10 @@ def test_chosen_names_are_whole_and_without_their_version():
     assert table.chosen(lambda found: [each for each in found if each == b"deflate"]) == [
         b"deflate"
     ]
+
+
+def test_part_of_a_microsoft_cpp_name_does_not_hide_the_function():
+    names = b"\0?state@deflateInit@@3HA\0deflateInit\0"
+    defined = names.rindex(b"deflateInit")
+    table = SymbolTable(view_of(names), lambda among: [at for at in among if at == defined])
+    assert table.chosen(lambda found: {b"deflateInit"} & set(found)) == [b"deflateInit"]
