@@ -12,7 +12,7 @@ import zipfile
 
 import pytest
 
-from compliance.artifacts import sparse
+from compliance.artifacts import sparse, wheel_members
 from compliance.base.errors import LimitError
 from compliance.base.limits import MIB
 from compliance.base.values import replace
@@ -97,6 +97,7 @@ def test_large_library_has_the_facts_of_the_whole_file(
 ):
     data = make_library(tmp_path, "a.so", LARGE, flags).read_bytes()
     calls = []
+    monkeypatch.setattr(wheel_members, "can_fork", lambda: False)
     monkeypatch.setattr(sparse, "read_binary", lambda *a: calls.append(1) or read_binary(*a))
     (file,) = read(make_wheel(tmp_path, files={"a.so": data}), MARKERS).files
     assert (file.size, file.sha256) == (len(data), hashlib.sha256(data).hexdigest())
