@@ -72,6 +72,7 @@ class Scan:
     def load(self) -> None:
         """Load what is otherwise loaded by the first native file and the first licence file."""
         compiled(self._markers)
+        # Any one entry unpacks them all, and any text loads the charset library.
         self._fingerprints.table().entry(0)
         decode_prose(b"")
 

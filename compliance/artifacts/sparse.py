@@ -8,7 +8,12 @@ from typing import IO
 
 from compliance.formats.archives.streams import LARGEST_IN_MEMORY, Member
 from compliance.formats.binaries import Reader, read_binary, sniff
-from compliance.formats.binaries.bulk import code_range, kernel_ranges, loaded_size
+from compliance.formats.binaries.bulk import (
+    code_range,
+    kernel_ranges,
+    loaded_size,
+    may_hold_kernels,
+)
 from compliance.model.facts import BinaryFacts, Format, Marker
 
 
@@ -29,11 +34,18 @@ def read_native(
     """
     size = member.size or 0
     large_elf = size > LARGEST_IN_MEMORY and sniff(head) is Format.ELF
-    if member.copy or member.again is None or not large_elf:
+    if member.again is None or not large_elf:
         member.write_to(file)
         return read_binary(file, markers, readers)
+    chunks = member.chunks
+    if member.copy:
+        if not may_hold_kernels(chunks):
+            return read_binary(file, markers, readers)
+        # A kernel may lie among the constants. It must not count just because there was a copy.
+        file.truncate(0)
+        chunks = member.again()
     code = code_range(head)
-    for offset, piece in _pieces(member.chunks, code, loaded_size(head)):
+    for offset, piece in _pieces(chunks, code, loaded_size(head)):
         file.seek(offset)
         file.write(piece)
     file.truncate(size)

@@ -75,7 +75,7 @@ class MemberReader:
             # What is loaded before the fork is loaded and held only once.
             self._scan(self._budget).load()
         # The longer they wait, the likelier it is that their copies are whole.
-        copied = self._begun.choose(entries) if self._begun else []
+        copied = self._begun.assign_copies(entries) if self._begun else []
         large.sort(key=copied.__contains__)
         jobs = _jobs(large, small, fork=fork, hashing=not self._begun)
         with shared(jobs, self._read_part, fork=fork) as finish:
@@ -89,7 +89,9 @@ class MemberReader:
             for limit, amount in spent.items():
                 self._budget.spend(limit, amount, self._subject)
         faults = [fault for part, _ in parts for fault in part.faults]
-        sha256 = self._begun.sha256() if self._begun else max(part.sha256 for part, _ in parts)
+        if self._begun:
+            return Members(found, faults, self._begun.sha256())
+        (sha256,) = (part.sha256 for part, _ in parts if part.sha256)
         return Members(found, faults, sha256)
 
     def _read_part(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 
 def begin(paths: Sequence[Path | str]) -> AbstractContextManager[HeadStart | None]:
-    """Put another core to work on the first wheel, for a program that has yet to load."""
+    """Put another core to work on the first path, for a program that has yet to load."""
     first = Path(paths[0])
+    with suppress(OSError):
+        first = min(first.glob("[!.]*.whl"), default=first)
     return head_start(first) if first.suffix.lower() == ".whl" else nullcontext()
 
 

@@ -48,8 +48,11 @@ class HeadStart:
         self._chosen: list[ZipEntry] = []
         self._hashed = stack.enter_context(aside(self._work))
 
-    def choose(self, entries: Sequence[ZipEntry]) -> list[ZipEntry]:
-        """Return those of the file's entries that get a copy. Both processes work that out."""
+    def assign_copies(self, entries: Sequence[ZipEntry]) -> list[ZipEntry]:
+        """Settle which of the file's entries get a copy, and return them. Call it before `copy_of`.
+
+        Both processes do so from the same entries, so they agree without a word.
+        """
         room = _ROOM - self._size // 3
         large = (each for each in entries if each.size > LARGEST_IN_MEMORY)
         self._chosen = []
@@ -77,7 +80,7 @@ class HeadStart:
         reuse_chunk_memory()
         subject, budget = str(self.path), Budget(Limits(members=_MOST_MEMBERS))
         with suppress(PublishWheelsError, OSError), self.path.open("rb") as file:
-            entries = self.choose(read_directory(file, subject, budget))
+            entries = self.assign_copies(read_directory(file, subject, budget))
             for entry, copy in zip(entries, self._copies, strict=False):
                 zip_member(file, entry, subject).write_to(copy)
                 copy.flush()

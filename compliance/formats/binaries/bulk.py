@@ -4,6 +4,7 @@ Section headers come last in a file, so both are told from what comes first.
 """
 
 import io
+from collections.abc import Iterable
 from struct import Struct
 
 from ahocorasick_rs import BytesAhoCorasick
@@ -54,6 +55,16 @@ def kernel_ranges(chunk: bytes, base: int, limit: int) -> list[range]:
             if version == _FATBIN_ENTRY_VERSION and end <= limit:
                 ranges.append(range(base + start, end))
     return ranges
+
+
+def may_hold_kernels(chunks: Iterable[bytes]) -> bool:
+    """Read all chunks, and tell whether `kernel_ranges` could find any, however they were cut."""
+    found, before = False, b""
+    for chunk in chunks:
+        seam = before + chunk[:_FATBIN_HEADER_SIZE]
+        found = found or any(map(_FATBIN_START.find_matches_as_indexes, (seam, chunk)))
+        before = (before + chunk[-_FATBIN_HEADER_SIZE:])[-_FATBIN_HEADER_SIZE:]
+    return found
 
 
 def _header(head: bytes) -> abi.Elf | None:

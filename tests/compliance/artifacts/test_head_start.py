@@ -5,11 +5,14 @@ import signal
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from compliance.artifacts import read_artifact, wheel_members
+from compliance.artifacts import discover, read_artifact, wheel_members
 from compliance.base.errors import FormatError, LimitError
 from compliance.base.limits import MIB, Limits
 from compliance.catalog import load_catalog
@@ -17,6 +20,9 @@ from compliance.formats.archives import head_start as module
 from compliance.formats.archives.head_start import HeadStart, head_start
 from compliance.formats.archives.streams import Budget
 from compliance.formats.archives.zip_directory import read_directory
+from compliance.formats.binaries.bulk import may_hold_kernels
+from compliance.model.facts import Marker
+from publish.jobs.inspect import begin
 from tests.support.archives import changed, zipped
 from tests.support.environment import pinned_wheel
 from tests.support.wheels import make_library, make_wheel
@@ -50,7 +56,7 @@ def copied(wheel, count):
     with wheel.open("rb") as file:
         entries = read_directory(file, "wheel", Budget(Limits()))
     with head_start(wheel) as begun:
-        last, deadline = begun.choose(entries)[count - 1], time.monotonic() + 60
+        last, deadline = begun.assign_copies(entries)[count - 1], time.monotonic() + 60
         while not begun.copy_of(last):
             assert time.monotonic() < deadline
             time.sleep(0.01)
@@ -63,6 +69,38 @@ def test_real_wheel_is_read_alike_from_the_copies(fork, monkeypatch):
     wheel, markers = pinned_wheel("scipy-1.18.1-*.whl"), load_catalog().markers
     with copied(wheel, 6) as begun:
         assert read(wheel, begun, markers) == read(wheel, None, markers)
+
+
+def test_gpu_kernel_among_the_constants_is_passed_over_in_a_copy_too(tmp_path):
+    source = r"""
+    const char *host(void) { return "Host text"; }
+    __asm__(".section .rodata; .long 0xBA55ED50, 0x100001; .quad 3000000; .long 0x01010002;"
+            ".asciz \"Kernel text\"; .fill 3000000, 1, 7");
+    """
+    library = make_library(tmp_path, "a.so", source).read_bytes()
+    wheel = make_wheel(tmp_path, files={"a.so": library, "noise": os.urandom(5 * MIB)})
+    markers = (Marker("host", b"Host text"), Marker("kernel", b"Kernel text"))
+    expected = read(wheel, None, markers)
+    assert {hit.id for hit in expected.files[0].facts.markers} & {"host", "kernel"} == {"host"}
+    with copied(wheel, 2) as begun:
+        assert read(wheel, begun, markers) == expected
+
+
+@given(st.lists(st.integers(0, 40)))
+def test_start_of_a_kernel_is_seen_however_the_chunks_are_cut(cuts):
+    def chunks(data):
+        return (data[start:end] for start, end in pairwise([0, *sorted(cuts), len(data)]))
+
+    data = bytes(16) + b"\x50\xed\x55\xba\x01\x00\x10\x00" + bytes(16)
+    assert may_hold_kernels(chunks(data))
+    assert not may_hold_kernels(chunks(data.replace(b"\xba", b"\xbb")))
+
+
+def test_folder_gets_the_head_start_on_the_wheel_that_is_read_first(wheel):
+    for name in ("._" + wheel.name, "z" + wheel.name):
+        wheel.with_name(name).write_bytes(wheel.read_bytes())
+    with begin([wheel.parent]) as begun:
+        assert begun.path == discover([wheel.parent], archives=False)[0] == wheel
 
 
 def test_copied_members_are_not_inflated_again(wheel):
