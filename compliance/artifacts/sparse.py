@@ -9,7 +9,7 @@ from typing import IO
 from compliance.formats.archives.streams import LARGEST_IN_MEMORY, Member
 from compliance.formats.binaries import Reader, read_binary, sniff
 from compliance.formats.binaries.bulk import (
-    code_range,
+    Code,
     kernel_ranges,
     loaded_size,
     may_hold_kernels,
@@ -44,13 +44,13 @@ def read_native(
         # A kernel may lie among the constants. It must not count just because there was a copy.
         file.truncate(0)
         chunks = member.again()
-    code = code_range(head)
+    code = Code(head)
     for offset, piece in _pieces(chunks, code, loaded_size(head)):
         file.seek(offset)
         file.write(piece)
     file.truncate(size)
     try:
-        facts = read_binary(_Guarded(file, code), markers, readers)
+        facts = read_binary(_Guarded(file, code.span), markers, readers)
         if not facts.error:
             return facts
     except _CodeNeededError:
@@ -61,13 +61,14 @@ def read_native(
     return read_binary(file, markers, readers)
 
 
-def _pieces(chunks: Iterator[bytes], code: range, loaded: int) -> Iterator[tuple[int, memoryview]]:
+def _pieces(chunks: Iterator[bytes], code: Code, loaded: int) -> Iterator[tuple[int, memoryview]]:
     """Each piece that is neither `code` nor a GPU kernel below `loaded`, with its offset."""
     base = at = 0
     for chunk in chunks:
         end = base + len(chunk)
+        known = code.known_after(chunk, base)
         if at < end:
-            skipped = [*kernel_ranges(chunk, base, loaded), code, range(end, end)]
+            skipped = [*kernel_ranges(chunk, base, loaded), known, range(end, end)]
             for span in sorted(skipped, key=lambda span: span.start):
                 if span.start > end:
                     break

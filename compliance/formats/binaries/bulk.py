@@ -13,27 +13,51 @@ from compliance.formats.binaries import elf_layout as abi
 from compliance.formats.binaries.view import DamageError, View
 
 _BUILD_ID_NOTE_SIZE = 24
+# The C runtime's `.fini` section, an empty function, on x86_64 and aarch64.
+_FINI = {62: "4883ec08 4883c408 c3", 183: "fd7bbfa9 fd030091 fd7bc1a8 c0035fd6"}
 _FATBIN_START = BytesAhoCorasick([b"\x50\xed\x55\xba\x01\x00\x10\x00"])
 _FATBIN = Struct("<8xQ2x2s")
 _FATBIN_ENTRY_VERSION = b"\x01\x01"
 _FATBIN_HEADER_SIZE = 16
 
 
-def code_range(head: bytes) -> range:
-    """Return the bytes that probably hold only code, and that no reader will ask for."""
+class Code:
+    """Finds the bytes that probably hold only code, and that no reader will ask for."""
+
+    def __init__(self, head: bytes) -> None:
+        self.span, self._last = _code_in(head)
+
+    def known_after(self, chunk: bytes, base: int) -> range:
+        """Take in the chunk at `base`, and return the part of `span` that no later one changes."""
+        if self._last is None or base >= self.span.stop:
+            return self.span
+        ends = (base + at for _, at, _ in self._last.find_matches_as_indexes(chunk))
+        if end := next(filter(self.span.__contains__, ends), None):
+            self.span, self._last = range(self.span.start, end), None
+        return range(self.span.start, min(self.span.stop, base + len(chunk)))
+
+
+def _code_in(head: bytes) -> tuple[range, BytesAhoCorasick | None]:
+    """Where the code lies, and what finds its end if constants follow it within that range."""
     if not (elf := _header(head)):
-        return range(0)
+        return range(0), None
     # Without a build id the code is hashed, and without sections it is searched.
     notes = (each for each in elf.segments if each.type == abi.PT_NOTE and each.alignment == 4)
-    if not elf.sections_at or not any(each.size >= _BUILD_ID_NOTE_SIZE for each in notes):
-        return range(0)
+    has_build_id = any(each.size >= _BUILD_ID_NOTE_SIZE for each in notes)
+    unwinding = next((s.offset for s in elf.segments if s.type == abi.PT_GNU_EH_FRAME), None)
+    segment = next((s for s in elf.segments if s.type == abi.PT_LOAD and s.flags & abi.PF_X), None)
+    if not elf.sections_at or not has_build_id or unwinding is None or segment is None:
+        return range(0), None
     # Linkers keep constants beside the unwinding table, so a segment without it is pure code.
-    unwinding = [each.offset for each in elf.segments if each.type == abi.PT_GNU_EH_FRAME]
-    for segment in elf.segments:
-        span = range(max(segment.offset, len(head)), segment.offset + segment.size)
-        if segment.type == abi.PT_LOAD and segment.flags & abi.PF_X and segment.offset:
-            return span if span and unwinding and unwinding[0] not in span else range(0)
-    return range(0)
+    span = range(max(segment.offset, len(head)), segment.offset + segment.size)
+    if unwinding not in span:
+        return span if span and segment.offset else range(0), None
+    # Else the order is symbols, code with the entry point, `.fini`, constants, unwinding table.
+    entry = elf.entry - segment.address + segment.offset
+    if elf.entry and elf.machine in _FINI and segment.offset <= entry < unwinding:
+        fini = BytesAhoCorasick([bytes.fromhex(_FINI[elf.machine])])
+        return range(max(entry, len(head)), unwinding), fini
+    return range(0), None
 
 
 def loaded_size(head: bytes) -> int:

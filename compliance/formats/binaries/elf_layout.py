@@ -59,7 +59,7 @@ class Elf:
         self.wide = width == 2
         self.order = "<" if order == 1 else ">"
         header = view.unpack(self.layout("HH4xWWWI2xHHHHH"), 16, "the ELF header")
-        self.type, self.machine, _, segments_at, self.sections_at = header[:5]
+        self.type, self.machine, self.entry, segments_at, self.sections_at = header[:5]
         self.segments = self._segments(segments_at, *header[6:8])
         self._section_table = header[8:]
 

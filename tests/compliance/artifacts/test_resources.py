@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import os
 import resource
 import signal
@@ -16,7 +17,8 @@ from compliance.artifacts import sparse, wheel_members
 from compliance.base.errors import LimitError
 from compliance.base.limits import MIB
 from compliance.base.values import replace
-from compliance.formats.binaries import read_binary
+from compliance.formats.archives.streams import Member
+from compliance.formats.binaries import HEAD_SIZE, read_binary
 from compliance.model.facts import Marker
 from tests.support.archives import saved, tarred, zipped
 from tests.support.environment import pinned_wheel
@@ -30,6 +32,8 @@ __asm__(".text; .fill 9000000, 1, 0x90");
 __asm__(".section .nv_fatbin, \"a\"; .rept 3; .long 0xBA55ED50, 0x100001; .quad 700004;"
         ".long 0x01010002; .fill 700000, 1, 7; .endr");
 """
+# As older linkers lay a library out: code and constants in one segment, with an entry point.
+MIXED = ["-Wl,--build-id,-z,noseparate-code,-e,library_function"]
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +92,8 @@ def test_archive_that_nests_without_end_is_refused(tmp_path, read):
     [
         (["-Wl,--build-id"], 1),
         (["-Wl,--build-id,-z,noseparate-code"], 1),
+        (MIXED, 1),
+        ([*MIXED, "-nostartfiles"], 2),
         (["-Wl,--build-id=none"], 1),
         (["-Wl,--build-id=none", "-Xlinker", '--package-metadata={"type":"rpm"}'], 2),
     ],
@@ -104,6 +110,20 @@ def test_large_library_has_the_facts_of_the_whole_file(
     whole = read_binary(data, MARKERS)
     assert replace(file.facts, markers=file.facts.markers[:2]) == whole
     assert (len(whole.markers), len(calls)) == (2, readings)
+
+
+@pytest.mark.parametrize("flags", [["-Wl,--build-id,-z,separate-code"], MIXED])
+def test_code_of_a_large_library_is_not_written_to_disk(tmp_path, flags):
+    data = make_library(tmp_path, "a.so", LARGE, flags).read_bytes()
+
+    def chunks():
+        return (data[at : at + MIB] for at in range(0, len(data), MIB))
+
+    file = io.BytesIO()
+    member = Member("a.so", len(data), chunks(), chunks)
+    facts = sparse.read_native(member, data[:HEAD_SIZE], file, MARKERS, ())
+    assert facts == read_binary(data, MARKERS)
+    assert file.getvalue().count(b"\x90") < 10_000
 
 
 def test_gpu_kernels_in_an_archive_after_a_large_program_are_left_whole(tmp_path, read, library):
