@@ -17,6 +17,7 @@ from compliance.catalog.names import parse_name
 from compliance.formats.binaries import read_binary
 from compliance.model.facts import NativeFile
 from tests.support.environment import tool
+from tests.support.ports import reserved_port
 from tests.support.rpm_world import run
 
 _OCI = "application/vnd.oci.image"
@@ -115,8 +116,7 @@ class Registry:
 @contextmanager
 def docker_registry(folder, http=None, **sections):
     """Run docker-registry on loopback, with its data in `folder`. The rest are its settings."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = probe.getsockname()
+    address = ("127.0.0.1", reserved_port())
     registry = Registry(f"127.0.0.1:{address[1]}", folder / "log")
     settings = {
         "version": "0.1",

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import socket
 import subprocess
 import time
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 import requests
 
 from tests.support.environment import tool
+from tests.support.ports import reserved_port
 
 USER, PASSWORD = "releaser", "upload-password"
 
@@ -70,8 +70,7 @@ def devpi(folder):
 
 @contextmanager
 def _running(command, port_option, log, health):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     url = f"http://127.0.0.1:{port}/"
     with log.open("wb") as output:
         process = subprocess.Popen([*command, port_option, str(port)], stdout=output, stderr=output)

@@ -13,6 +13,7 @@ from compliance.net.stores.bucket import BucketStore
 from compliance.net.stores.folder import FolderStore
 from compliance.net.stores.s3 import S3
 from tests.support.environment import tool
+from tests.support.ports import reserved_port
 
 BUCKET = "wheels"
 KEY_ID, SECRET = "GK" + "0123456789ab" * 2, "5ec7e7" * 10 + "abcd"
@@ -114,7 +115,7 @@ class Fuse:
 @contextmanager
 def minio(folder: Path):
     """Yield a MinIO whose bucket anyone may read, as that of a public index."""
-    port = _free_port()
+    port = reserved_port()
     variables = {
         "MINIO_ROOT_USER": KEY_ID,
         "MINIO_ROOT_PASSWORD": SECRET,
@@ -145,8 +146,8 @@ def minio(folder: Path):
 @contextmanager
 def garage(folder: Path):
     """Yield a Garage of one node."""
-    port, config = _free_port(), folder / "garage.toml"
-    rpc = f"127.0.0.1:{_free_port()}"
+    port, config = reserved_port(), folder / "garage.toml"
+    rpc = f"127.0.0.1:{reserved_port()}"
     config.write_text(
         f'metadata_dir = "{folder}/meta"\ndata_dir = "{folder}/data"\ndb_engine = "sqlite"\n'
         f'replication_factor = 1\nrpc_bind_addr = "{rpc}"\nrpc_public_addr = "{rpc}"\n'
@@ -186,9 +187,3 @@ def _until(action):
             return action()
         time.sleep(0.1)
     return action()
-
-
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
