@@ -44,18 +44,22 @@ def read_native(
         # A kernel may lie among the constants. It must not count just because there was a copy.
         file.truncate(0)
         chunks = member.again()
-    code = Code(head)
-    for offset, piece in _pieces(chunks, code, loaded_size(head)):
-        file.seek(offset)
-        file.write(piece)
-    file.truncate(size)
+
+    def without(code: Code, chunks: Iterator[bytes]) -> BinaryFacts:
+        for offset, piece in _pieces(chunks, code, loaded_size(head)):
+            file.seek(offset)
+            file.write(piece)
+        file.truncate(size)
+        return read_binary(_Guarded(file, code.span), markers, readers)
+
     try:
-        facts = read_binary(_Guarded(file, code.span), markers, readers)
-        if not facts.error:
-            return facts
+        facts = without(Code(head), chunks)
     except _CodeNeededError:
-        pass
-    # The file is not laid out as linkers do it, so nothing may be concluded from a part of it.
+        # A version function is read, or the guess took constants for code.
+        facts = without(Code(), member.again())
+    if not facts.error:
+        return facts
+    # What was left out may be the cause, so nothing may be concluded from a part of the file.
     file.seek(0)
     file.writelines(member.again())
     return read_binary(file, markers, readers)

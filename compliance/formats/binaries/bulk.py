@@ -24,16 +24,17 @@ _FATBIN_HEADER_SIZE = 16
 class Code:
     """Finds the bytes that probably hold only code, and that no reader will ask for."""
 
-    def __init__(self, head: bytes) -> None:
-        self.span, self._last = _code_in(head)
+    def __init__(self, head: bytes = b"") -> None:
+        """Without the file's `head`, it finds none."""
+        self.span, self._fini = _code_in(head)
 
     def known_after(self, chunk: bytes, base: int) -> range:
         """Take in the chunk at `base`, and return the part of `span` that no later one changes."""
-        if self._last is None or base >= self.span.stop:
+        if self._fini is None or base >= self.span.stop:
             return self.span
-        ends = (base + at for _, at, _ in self._last.find_matches_as_indexes(chunk))
+        ends = (base + at for _, at, _ in self._fini.find_matches_as_indexes(chunk))
         if end := next(filter(self.span.__contains__, ends), None):
-            self.span, self._last = range(self.span.start, end), None
+            self.span, self._fini = range(self.span.start, end), None
         return range(self.span.start, min(self.span.stop, base + len(chunk)))
 
 
@@ -51,7 +52,7 @@ def _code_in(head: bytes) -> tuple[range, BytesAhoCorasick | None]:
     # Linkers keep constants beside the unwinding table, so a segment without it is pure code.
     span = range(max(segment.offset, len(head)), segment.offset + segment.size)
     if unwinding not in span:
-        return span if span and segment.offset else range(0), None
+        return (span if span and segment.offset else range(0)), None
     # Else the order is symbols, code with the entry point, `.fini`, constants, unwinding table.
     entry = elf.entry - segment.address + segment.offset
     if elf.entry and elf.machine in _FINI and segment.offset <= entry < unwinding:

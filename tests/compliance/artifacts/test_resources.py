@@ -126,6 +126,25 @@ def test_code_of_a_large_library_is_not_written_to_disk(tmp_path, flags):
     assert file.getvalue().count(b"\x90") < 10_000
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        MIXED,
+        [*MIXED, "-nostartfiles"],
+        ["-Wl,--build-id=none", "-Xlinker", '--package-metadata={"type":"rpm"}'],
+    ],
+    ids=["one reading", "end of the code is not found", "code is hashed after all"],
+)
+def test_text_of_a_gpu_kernel_among_the_constants_never_counts(tmp_path, read, flags):
+    kernel = r"""
+    __asm__(".section .rodata; .long 0xBA55ED50, 0x100001; .quad 1000; .long 0x01010002;"
+            ".asciz \"Demo library in a kernel\"; .fill 1000, 1, 7");
+    """
+    data = make_library(tmp_path, "a.so", LARGE + kernel, flags).read_bytes()
+    (file,) = read(make_wheel(tmp_path, files={"a.so": data}), MARKERS).files
+    assert [hit.text for hit in file.facts.markers if hit.id == "banner"] == ["Demo library 1.2"]
+
+
 def test_gpu_kernels_in_an_archive_after_a_large_program_are_left_whole(tmp_path, read, library):
     kernels = make_library(tmp_path, "gpu.so", LARGE).read_bytes()
     payload = zipped({"gpu.so": kernels, "libdemo.so.1": library}, zipfile.ZIP_STORED)
