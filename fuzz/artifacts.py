@@ -7,7 +7,7 @@ from compliance.artifacts import read_artifact
 from compliance.artifacts.embedded_sboms import read_statements
 from compliance.artifacts.metadata import parse_metadata
 from compliance.artifacts.wheel_record import WheelRecord
-from compliance.formats.binaries import read_binary
+from compliance.formats.binaries import HEAD_SIZE, read_binary
 from compliance.formats.binaries.bulk import Code, kernel_ranges, loaded_size
 from compliance.model.facts import Marker
 from fuzz.target import LIMITS, Target, texts
@@ -27,7 +27,7 @@ MEMBERS = {"a.so": b"\x7fELF", "LICENSE": b"Terms", "é" * 60: zipped({"b": b"MZ
 
 
 def binary(data: bytes, _: Path) -> object:
-    code = Code(data[:4096]).known_after(data, 0)
+    code = Code(data[:HEAD_SIZE]).known_after(data, 0)
     return read_binary(data, MARKERS), code, kernel_ranges(data, 0, loaded_size(data))
 
 
