@@ -8,7 +8,8 @@ from compliance.artifacts.embedded_sboms import read_statements
 from compliance.artifacts.metadata import parse_metadata
 from compliance.artifacts.wheel_record import WheelRecord
 from compliance.formats.binaries import HEAD_SIZE, read_binary
-from compliance.formats.binaries.bulk import Code, kernel_ranges, loaded_size
+from compliance.formats.binaries.bulk import Code, loaded_size
+from compliance.formats.binaries.kernels import kernel_ranges
 from compliance.model.facts import Marker
 from fuzz.target import LIMITS, Target, texts
 from tests.support.archives import saved, tarred, zipped
@@ -28,7 +29,7 @@ MEMBERS = {"a.so": b"\x7fELF", "LICENSE": b"Terms", "é" * 60: zipped({"b": b"MZ
 
 def binary(data: bytes, _: Path) -> object:
     code = Code(data[:HEAD_SIZE]).known_after(data, 0)
-    return read_binary(data, MARKERS), code, kernel_ranges(data, 0, loaded_size(data))
+    return read_binary(data, MARKERS), code, list(kernel_ranges(data, 0, loaded_size(data)))
 
 
 def artifact(name: str):

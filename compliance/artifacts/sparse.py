@@ -8,12 +8,8 @@ from typing import IO
 
 from compliance.formats.archives.streams import LARGEST_IN_MEMORY, Member
 from compliance.formats.binaries import Reader, read_binary, sniff
-from compliance.formats.binaries.bulk import (
-    Code,
-    kernel_ranges,
-    loaded_size,
-    may_hold_kernels,
-)
+from compliance.formats.binaries.bulk import Code, loaded_size
+from compliance.formats.binaries.kernels import kernel_ranges
 from compliance.model.facts import BinaryFacts, Format, Marker
 
 
@@ -34,16 +30,9 @@ def read_native(
     """
     size = member.size or 0
     large_elf = size > LARGEST_IN_MEMORY and sniff(head) is Format.ELF
-    if member.again is None or not large_elf:
+    if member.copy or member.again is None or not large_elf:
         member.write_to(file)
         return read_binary(file, markers, readers)
-    chunks = member.chunks
-    if member.copy:
-        if not may_hold_kernels(chunks):
-            return read_binary(file, markers, readers)
-        # A kernel may lie among the constants. It must not count just because there was a copy.
-        file.truncate(0)
-        chunks = member.again()
 
     def without(code: Code, chunks: Iterator[bytes]) -> BinaryFacts:
         for offset, piece in _pieces(chunks, code, loaded_size(head)):
@@ -53,7 +42,7 @@ def read_native(
         return read_binary(_Guarded(file, code.span), markers, readers)
 
     try:
-        facts = without(Code(head), chunks)
+        facts = without(Code(head), member.chunks)
     except _CodeNeededError:
         # A version function is read, or the guess took constants for code.
         facts = without(Code(), member.again())

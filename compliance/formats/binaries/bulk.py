@@ -1,11 +1,9 @@
-"""The bulk of a large ELF file, which holds no facts: machine code and GPU kernels.
+"""Where the machine code of a large ELF file lies. It is most of the file, and holds no facts.
 
-Section headers come last in a file, so both are told from what comes first.
+Section headers come last in a file, so it is told from what comes first.
 """
 
 import io
-from collections.abc import Iterable
-from struct import Struct
 
 from ahocorasick_rs import BytesAhoCorasick
 
@@ -15,10 +13,6 @@ from compliance.formats.binaries.view import DamageError, View
 _BUILD_ID_NOTE_SIZE = 24
 # The C runtime's `.fini` section, an empty function, on x86_64 and aarch64.
 _FINI = {62: "4883ec08 4883c408 c3", 183: "fd7bbfa9 fd030091 fd7bc1a8 c0035fd6"}
-_FATBIN_START = BytesAhoCorasick([b"\x50\xed\x55\xba\x01\x00\x10\x00"])
-_FATBIN = Struct("<8xQ2x2s")
-_FATBIN_ENTRY_VERSION = b"\x01\x01"
-_FATBIN_HEADER_SIZE = 16
 
 
 class Code:
@@ -68,28 +62,6 @@ def loaded_size(head: bytes) -> int:
     ends = (each.offset + each.size for each in elf.segments if each.type == abi.PT_LOAD)
     # An object file has no segments, and its section table comes last.
     return int(max(ends, default=elf.sections_at))
-
-
-def kernel_ranges(chunk: bytes, base: int, limit: int) -> list[range]:
-    """Find the CUDA fat binaries that begin in a chunk at `base`, and end by `limit`."""
-    ranges = []
-    for _, start, _ in _FATBIN_START.find_matches_as_indexes(chunk):
-        if start + _FATBIN.size <= len(chunk):
-            size, version = _FATBIN.unpack_from(chunk, start)
-            end = base + start + _FATBIN_HEADER_SIZE + size
-            if version == _FATBIN_ENTRY_VERSION and end <= limit:
-                ranges.append(range(base + start, end))
-    return ranges
-
-
-def may_hold_kernels(chunks: Iterable[bytes]) -> bool:
-    """Read all chunks, and tell whether `kernel_ranges` could find any, however they were cut."""
-    found, before = False, b""
-    for chunk in chunks:
-        seam = before + chunk[:_FATBIN_HEADER_SIZE]
-        found = found or any(map(_FATBIN_START.find_matches_as_indexes, (seam, chunk)))
-        before = (before + chunk[-_FATBIN_HEADER_SIZE:])[-_FATBIN_HEADER_SIZE:]
-    return found
 
 
 def _header(head: bytes) -> abi.Elf | None:

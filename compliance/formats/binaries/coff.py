@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from compliance.formats.binaries.compilers import compilers_in_data
 from compliance.formats.binaries.contents import Contents, Image
+from compliance.formats.binaries.kernels import without_kernels
 from compliance.formats.binaries.magic import COFF_ANONYMOUS, COFF_MACHINES
 from compliance.formats.binaries.search import Markers
 from compliance.formats.binaries.symbols import SymbolTable
@@ -69,7 +70,7 @@ class Coff:
             if not section.flags & (_CODE | _DISCARDABLE)
             and not section.name.startswith(_NOT_CONSTANTS)
         )
-        return self.view.union(ranges, "a section")
+        return without_kernels(self.view.union(ranges, "a section"))
 
     def defined(self, markers: Markers) -> set[bytes]:
         """Return the names of interest in the symbol table, which MinGW leaves in what it links."""

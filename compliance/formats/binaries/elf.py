@@ -9,6 +9,7 @@ from compliance.formats.binaries.compilers import compilers_in
 from compliance.formats.binaries.contents import Contents, Image
 from compliance.formats.binaries.elf_layout import Elf
 from compliance.formats.binaries.elf_notes import read_notes
+from compliance.formats.binaries.kernels import without_kernels
 from compliance.formats.binaries.search import Markers, has_module_initialiser
 from compliance.formats.binaries.symbols import SymbolTable, symbols_named
 from compliance.formats.binaries.view import DamageError, View, decoded
@@ -156,7 +157,8 @@ def _constants(elf: Elf) -> list[View]:
         and section.flags & (abi.SHF_ALLOC | abi.SHF_EXECINSTR) == abi.SHF_ALLOC
         and not section.name.startswith(_NOT_CONSTANTS)
     ]
-    return elf.view.union(ranges if elf.sections else _all_but_names(elf), "a section")
+    parts = elf.view.union(ranges if elf.sections else _all_but_names(elf), "a section")
+    return without_kernels(parts)
 
 
 def _all_but_names(elf: Elf) -> list[tuple[int, int]]:

@@ -5,12 +5,9 @@ import signal
 import tempfile
 import time
 from contextlib import contextmanager
-from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from compliance.artifacts import discover, read_artifact, wheel_members
 from compliance.base.errors import FormatError, LimitError
@@ -20,7 +17,6 @@ from compliance.formats.archives import head_start as module
 from compliance.formats.archives.head_start import HeadStart, head_start
 from compliance.formats.archives.streams import Budget
 from compliance.formats.archives.zip_directory import read_directory
-from compliance.formats.binaries.bulk import may_hold_kernels
 from compliance.model.facts import Marker
 from publish.jobs.inspect import begin
 from tests.support.archives import changed, zipped
@@ -84,16 +80,6 @@ def test_gpu_kernel_among_the_constants_is_passed_over_in_a_copy_too(tmp_path):
     assert {hit.id for hit in expected.files[0].facts.markers} & {"host", "kernel"} == {"host"}
     with copied(wheel, 2) as begun:
         assert read(wheel, begun, markers) == expected
-
-
-@given(st.lists(st.integers(0, 40)))
-def test_start_of_a_kernel_is_seen_however_the_chunks_are_cut(cuts):
-    def chunks(data):
-        return (data[start:end] for start, end in pairwise([0, *sorted(cuts), len(data)]))
-
-    data = bytes(16) + b"\x50\xed\x55\xba\x01\x00\x10\x00" + bytes(16)
-    assert may_hold_kernels(chunks(data))
-    assert not may_hold_kernels(chunks(data.replace(b"\xba", b"\xbb")))
 
 
 def test_folder_gets_the_head_start_on_the_wheel_that_is_read_first(wheel):
