@@ -4,7 +4,7 @@ import hashlib
 import io
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
 
@@ -37,6 +37,9 @@ from compliance.model.facts import BinaryFacts, Format, Marker, NativeFile
 _SCRIPT_STARTS = (b"#!", b"@echo", b"@ECHO", b"@rem", b"@REM", b"JM\1\0")
 # Names under which an archive is shipped behind a launcher of any kind.
 _LAUNCHED = re.compile(r"(?i)\.(?:zip|[jwp]ar|py[zc]w?|pex|egg|whl|run|sh|bat|cmd|ps1)$")
+
+_Sha256 = Callable[[], str]
+"""Returns a member's SHA-256, once its chunks are read to their end."""
 
 
 class CancelledError(Exception):
@@ -78,9 +81,12 @@ class Scan:
 
     def take(self, member: Member) -> str:
         """Read a member of the artifact itself to its end, and return its SHA-256."""
+        if copy := member.copy:
+            self._examine(member, lambda: copy.sha256, 0)
+            return copy.sha256
         digest = hashlib.sha256()
         chunks = self._hashed(member.chunks, digest)
-        self._examine(member.continued(chunks), digest, 0)
+        self._examine(member.continued(chunks), digest.hexdigest, 0)
         for _ in chunks:
             pass
         return digest.hexdigest()
@@ -96,33 +102,34 @@ class Scan:
         for chunk in chunks:
             if self._cancelled():
                 raise CancelledError
-            digest.update(chunk)
             yield chunk
+            # Only now, since most members of a nested archive are left after their first chunk.
+            digest.update(chunk)
 
-    def _examine(self, member: Member, digest: "hashlib._Hash", depth: int) -> None:
-        """The member's chunks feed `digest`. Only those of interest are read beyond their head."""
+    def _examine(self, member: Member, sha256: _Sha256, depth: int) -> None:
+        """Only members of interest are read beyond their head."""
         path, first = member.name, _at_least(member.chunks, HEAD_SIZE)
         head, content = first[:HEAD_SIZE], chain([first], member.chunks)
         member = member.continued(content)
         if path.endswith((".py", ".pyc")):
             self.found.python.add(path)
         if sniff(head) or is_container(head) or _may_carry(member, first):
-            self._spooled(member, head, digest, depth)
+            self._spooled(member, head, sha256, depth)
         elif what := unsupported_container(path, head):
             size = sum(map(len, content))
             facts = BinaryFacts(Format.OTHER, error=f"it is {what}, which is not supported")
-            self.found.native.append(NativeFile(path, digest.hexdigest(), size, facts))
+            self.found.native.append(NativeFile(path, sha256(), size, facts))
         elif self._describes_project(path):
-            self._keep_project(path, self._document(member), digest)
+            self._keep_project(path, self._document(member), sha256)
         elif is_license_file(path) and not self._sdist:
             self._keep_text(path, _at_least(content, LARGEST_TEXT))
         elif len(first) >= SHORTEST_BLOCK and b"\0" not in head:
-            self._search_text(member, digest, depth)
+            self._search_text(member, sha256, depth)
 
-    def _spooled(self, member: Member, head: bytes, digest: "hashlib._Hash", depth: int) -> None:
+    def _spooled(self, member: Member, head: bytes, sha256: _Sha256, depth: int) -> None:
         path = member.name
         copy = member.copy
-        with nullcontext(copy) if copy else spool(member.size, self._named(path)) as file:
+        with nullcontext(copy.file) if copy else spool(member.size, self._named(path)) as file:
             facts = None
             if sniff(head):
                 facts = read_native(member, head, file, self._markers, self._readers)
@@ -132,14 +139,14 @@ class Scan:
             inner = self._enter(path, head, members, depth + 1)
             size = file.seek(0, io.SEEK_END)
         if path.endswith((".whl", ".egg")):
-            self.found.checksums[path] = digest.hexdigest()
+            self.found.checksums[path] = sha256()
         if facts and inner:
             packages = (*facts.packages, *inner.packages)
             facts = replace(facts, packages=packages, error=facts.error or inner.error)
         if found := facts or inner:
-            self.found.native.append(NativeFile(path, digest.hexdigest(), size, found))
+            self.found.native.append(NativeFile(path, sha256(), size, found))
 
-    def _search_text(self, member: Member, digest: "hashlib._Hash", depth: int) -> None:
+    def _search_text(self, member: Member, sha256: _Sha256, depth: int) -> None:
         """Keep a text only from where a base64 block of interest may begin."""
         before, size, subject = b"", 0, self._named(member.name)
         for chunk in member.chunks:
@@ -150,9 +157,7 @@ class Scan:
                     blocks = encoded_members(file, subject, self._budget)
                     facts = self._enter(member.name, b"", blocks, depth + 1)
                 if facts:
-                    self.found.native.append(
-                        NativeFile(member.name, digest.hexdigest(), size, facts)
-                    )
+                    self.found.native.append(NativeFile(member.name, sha256(), size, facts))
                 return
             before, size = (before + chunk[-OVERLAP:])[-OVERLAP:], size + len(chunk)
 
@@ -178,7 +183,7 @@ class Scan:
                     continue
                 first = _at_least(chunks, HEAD_SIZE)
                 jar.add_member(member.name, first)
-                self._examine(inner.continued(chain([first], chunks)), digest, depth)
+                self._examine(inner.continued(chain([first], chunks)), digest.hexdigest, depth)
         except ArchiveError as error:
             # Data may begin like a gzip file by chance, and test suites ship broken ones.
             if opened or not compression_of(head) or TAR_NAME.search(path):
@@ -200,11 +205,11 @@ class Scan:
             return False
         return bool(PACKED_PROJECT.fullmatch(path)) or not self._sdist
 
-    def _keep_project(self, path: str, data: bytes, digest: "hashlib._Hash") -> None:
+    def _keep_project(self, path: str, data: bytes, sha256: _Sha256) -> None:
         if vendored.is_project_record(path):
             self.found.recorded[posixpath.dirname(path)] = vendored.recorded_files(path, data)
         elif facts := vendored.project_facts(path, data):
-            self.found.native.append(NativeFile(path, digest.hexdigest(), len(data), facts))
+            self.found.native.append(NativeFile(path, sha256(), len(data), facts))
 
     def _keep_text(self, path: str, data: bytes) -> None:
         if len(data) < LARGEST_TEXT and (text := embedded_text(path, data)):

@@ -125,10 +125,10 @@ class MemberReader:
             return self._record.verify(member, lambda own: scan.sha256(own.chunks))
         if not (copy := self._begun and self._begun.copy_of(entry)):
             return self._record.verify(member, scan.take)
-        member = replace(member, chunks=range_of(copy, 0, entry.size), copy=copy)
+        member = replace(member, chunks=range_of(copy.file, 0, entry.size), copy=copy)
         fault = self._record.verify(member, scan.take)
         # Closing it would free no space, since the other processes have it open too.
-        copy.truncate(0)
+        copy.file.truncate(0)
         return fault
 
 

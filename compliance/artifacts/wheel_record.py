@@ -11,6 +11,7 @@ import msgspec
 
 from compliance.base.errors import FormatError
 from compliance.base.text import decode_text
+from compliance.base.values import replace
 from compliance.formats.archives.streams import Member
 from compliance.formats.archives.zip_directory import ZipEntry
 
@@ -86,7 +87,8 @@ class WheelRecord:
             digest = bytes.fromhex(read(member))
         elif row.algorithm in _ALGORITHMS:
             other = hashlib.new(row.algorithm)
-            read(member.continued(_observed(member.chunks, other.update)))
+            # Without its copy the member is read to the end.
+            read(replace(member, chunks=_observed(member.chunks, other.update), copy=None))
             digest = other.digest()
         else:
             cause = f"RECORD hashes {member.name!r} with {row.algorithm!r}, not SHA-256"

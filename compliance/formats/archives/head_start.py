@@ -1,9 +1,10 @@
-"""Hashing a zip file and inflating its largest members on another core, while the program loads.
+"""Hashing a zip file and its largest members on another core, while the program loads.
 
 It imports little, so that it can begin early. It reports no fault: whatever it fails to do is
 done again by the reader, under the user's limits.
 """
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,6 +20,7 @@ from compliance.base.workers import aside, has_spare_core
 from compliance.formats.archives.streams import (
     LARGEST_IN_MEMORY,
     Budget,
+    Copy,
     reuse_chunk_memory,
 )
 from compliance.formats.archives.zip_data import zip_member
@@ -26,9 +28,10 @@ from compliance.formats.archives.zip_directory import ZipEntry, read_directory
 
 # A smaller file is read at once, and beside a larger one the time to load does not count.
 _SIZES = range(4 * MIB, 256 * MIB)
-# About what one core inflates while the program loads. It hashes three times as much.
+# About what one core copies until the reader gets to it. It hashes three times as much.
 _ROOM = 60 * MIB
 _MOST_COPIES = 8
+_DIGEST_SIZE = hashlib.sha256().digest_size
 _MOST_MEMBERS = 30_000
 # The copies must not take the space that the reader needs.
 _LEAST_FREE = 1024 * MIB
@@ -43,8 +46,8 @@ class HeadStart:
     def __init__(self, path: Path, size: int, files: Sequence[IO[bytes]], stack: ExitStack) -> None:
         """The process writes to the temporary `files`, and ends with `stack` at the latest."""
         self.path, self._size = path, size
-        # The first grows by a byte with each copy that is whole, which any forked reader can see.
-        self._progress, *self._copies = files
+        # The first gets the digest of each copy that is whole, which any forked reader can see.
+        self._digests, *self._copies = files
         self._chosen: list[ZipEntry] = []
         self._hashed = stack.enter_context(aside(self._work))
 
@@ -62,13 +65,15 @@ class HeadStart:
                 room -= entry.size
         return self._chosen
 
-    def copy_of(self, entry: ZipEntry) -> IO[bytes] | None:
-        """Return the file that holds a chosen member, if that is inflated and checked by now."""
+    def copy_of(self, entry: ZipEntry) -> Copy | None:
+        """Return the copy of a chosen member, if that is inflated and checked by now."""
         if entry not in self._chosen:
             return None
         number = self._chosen.index(entry)
-        copy = self._copies[number]
-        return copy if number < _size_of(self._progress) and _size_of(copy) == entry.size else None
+        file = self._copies[number]
+        digest = os.pread(self._digests.fileno(), _DIGEST_SIZE, number * _DIGEST_SIZE)
+        whole = len(digest) == _DIGEST_SIZE and os.fstat(file.fileno()).st_size == entry.size
+        return Copy(file, digest.hex()) if whole else None
 
     def sha256(self) -> str:
         """Wait for the SHA-256 of the file."""
@@ -82,9 +87,13 @@ class HeadStart:
         with suppress(PublishWheelsError, OSError), self.path.open("rb") as file:
             entries = self.assign_copies(read_directory(file, subject, budget))
             for entry, copy in zip(entries, self._copies, strict=False):
-                zip_member(file, entry, subject).write_to(copy)
+                digest = hashlib.sha256()
+                for chunk in zip_member(file, entry, subject).chunks:
+                    digest.update(chunk)
+                    copy.write(chunk)
                 copy.flush()
-                os.write(self._progress.fileno(), b".")
+                self._digests.write(digest.digest())
+                self._digests.flush()
         return sha256_of(self.path)
 
 
@@ -99,7 +108,3 @@ def head_start(path: Path) -> Iterator[HeadStart | None]:
                 files = [stack.enter_context(TemporaryFile()) for _ in range(1 + _MOST_COPIES)]
                 begun = HeadStart(path, size, files, stack)
         yield begun
-
-
-def _size_of(file: IO[bytes]) -> int:
-    return os.fstat(file.fileno()).st_size

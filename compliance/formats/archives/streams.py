@@ -19,6 +19,13 @@ _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
 _UPWARD = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)")
 
 
+class Copy(msgspec.Struct, frozen=True):
+    """A temporary file that holds a whole member, and the SHA-256 of that."""
+
+    file: IO[bytes]
+    sha256: str
+
+
 class Member(msgspec.Struct, frozen=True):
     """A regular file of an archive. Its chunks are good until the next member is asked for."""
 
@@ -27,18 +34,16 @@ class Member(msgspec.Struct, frozen=True):
     chunks: Iterator[bytes]
     again: Callable[[], Iterator[bytes]] | None = None
     """Starts over, where the archive's format allows that."""
-    copy: IO[bytes] | None = None
-    """A temporary file that holds it already."""
+    copy: Copy | None = None
 
     def continued(self, chunks: Iterator[bytes]) -> "Member":
         """Return the same member, to be read from `chunks`."""
         return Member(self.name, self.size, chunks, self.again, self.copy)
 
     def write_to(self, file: IO[bytes]) -> None:
-        """Read the chunks to their end, and into `file` unless that is the copy."""
-        for chunk in self.chunks:
-            if file is not self.copy:
-                file.write(chunk)
+        """Read the chunks into `file`, unless that is the copy."""
+        if not (self.copy and file is self.copy.file):
+            file.writelines(self.chunks)
 
 
 class ArchiveError(FormatError):

@@ -1,9 +1,12 @@
 """A wheel gives the same result however far its head start has got."""
 
+import hashlib
 import os
+import re
 import signal
 import tempfile
 import time
+import zipfile
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -129,6 +132,19 @@ def test_copy_of_a_damaged_member_is_not_used(wheel):
 
 def test_copy_is_checked_against_record(wheel):
     wheel = changed(wheel, {"demo/noise": os.urandom(5 * MIB)})
+    with copied(wheel, 3) as begun, pytest.raises(FormatError, match="does not match its hash"):
+        read(wheel, begun)
+
+
+def test_copy_is_checked_against_a_record_of_another_algorithm(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        noise, name = archive.read("demo/noise"), "demo-1.0.dist-info/RECORD"
+        row = f"demo/noise,sha512={hashlib.sha512(noise).hexdigest()},"
+        record = re.sub("demo/noise,[^,]*,", row, archive.read(name).decode())
+    wheel = changed(wheel, {name: record.encode()})
+    with copied(wheel, 3) as begun:
+        assert read(wheel, begun) == read(wheel)
+    wheel = changed(wheel, {"demo/noise": noise[:-1] + bytes([noise[-1] ^ 1])})
     with copied(wheel, 3) as begun, pytest.raises(FormatError, match="does not match its hash"):
         read(wheel, begun)
 
