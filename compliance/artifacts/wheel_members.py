@@ -11,7 +11,6 @@ from compliance.artifacts.found import Found
 from compliance.artifacts.scan import Scan
 from compliance.artifacts.wheel_record import WheelRecord
 from compliance.base.limits import MIB
-from compliance.base.values import replace
 from compliance.base.workers import Cancelled, can_fork, shared
 from compliance.catalog.fingerprints import Fingerprints
 from compliance.formats.archives.head_start import HeadStart
@@ -125,7 +124,7 @@ class MemberReader:
             return self._record.verify(member, lambda own: scan.sha256(own.chunks))
         if not (copy := self._begun and self._begun.copy_of(entry)):
             return self._record.verify(member, scan.take)
-        member = replace(member, chunks=range_of(copy.file, 0, entry.size), copy=copy)
+        member = member._replace(chunks=range_of(copy.file, 0, entry.size), copy=copy)
         fault = self._record.verify(member, scan.take)
         # Closing it would free no space, since the other processes have it open too.
         copy.file.truncate(0)

@@ -11,7 +11,6 @@ import msgspec
 
 from compliance.base.errors import FormatError
 from compliance.base.text import decode_text
-from compliance.base.values import replace
 from compliance.formats.archives.streams import Member
 from compliance.formats.archives.zip_directory import ZipEntry
 
@@ -88,7 +87,7 @@ class WheelRecord:
         elif row.algorithm in _ALGORITHMS:
             other = hashlib.new(row.algorithm)
             # Without its copy the member is read to the end.
-            read(replace(member, chunks=_observed(member.chunks, other.update), copy=None))
+            read(member._replace(chunks=_observed(member.chunks, other.update), copy=None))
             digest = other.digest()
         else:
             cause = f"RECORD hashes {member.name!r} with {row.algorithm!r}, not SHA-256"

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import ExitStack
 
 from publish.cli.exit_codes import INTERRUPTED
 
@@ -26,12 +27,23 @@ def main() -> None:
     # The first to be registered runs last, when threads have ended and files are removed.
     atexit.register(lambda: _end_now(code))
     try:
-        from publish.cli.entry import run
-
-        code = run(sys.argv[1:])
+        code = _run(sys.argv[1:])
     except KeyboardInterrupt:
         code = INTERRUPTED
     sys.exit(code)
+
+
+def _run(arguments: list[str]) -> int:
+    """Another core begins on the wheel of `inspect` even before click is loaded to parse them."""
+    with ExitStack() as stack:
+        begun = None
+        if "inspect" in arguments and "--help" not in arguments:
+            from publish.jobs.inspect import begin
+
+            begun = stack.enter_context(begin(arguments[arguments.index("inspect") + 1 :]))
+        from publish.cli.entry import run
+
+        return run(arguments, begun)
 
 
 def _end_now(code: int | None) -> None:

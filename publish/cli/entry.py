@@ -3,6 +3,7 @@
 import errno
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
@@ -24,6 +25,9 @@ from publish.cli.commands import (
 from publish.cli.exit_codes import INTERRUPTED
 from publish.cli.invocation import Invocation
 
+if TYPE_CHECKING:
+    from compliance.formats.archives.head_start import HeadStart
+
 _BAD_PATH = (errno.ENOENT, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 cli = publish.main_job
@@ -44,9 +48,9 @@ for command in (
     cli.add_command(command)
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str], begun: "HeadStart | None" = None) -> int:
     """Run the command line, print any failure, and return the exit code."""
-    invocation = Invocation(json="--json" in arguments)
+    invocation = Invocation(json="--json" in arguments, begun=begun)
     try:
         return cli.main(arguments, TOOL_NAME, standalone_mode=False, obj=invocation) or 0
     except click.UsageError as error:

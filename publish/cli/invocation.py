@@ -10,14 +10,16 @@ import click
 from publish.cli import terminal
 
 if TYPE_CHECKING:
+    from compliance.formats.archives.head_start import HeadStart
     from publish.settings import Settings
 
 
 class Invocation:
     """The shared options of this run, from before and after the command's name."""
 
-    def __init__(self, *, json: bool) -> None:
+    def __init__(self, *, json: bool, begun: HeadStart | None) -> None:
         self.json = json
+        self.begun = begun
         self.verbose = False
         self.config: str | None = None
         self.given: dict[str, Any] = {}

@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from publish.settings import Settings
 
 
-def begin(paths: Sequence[Path | str]) -> AbstractContextManager[HeadStart | None]:
-    """Put another core to work on the first path, for a program that has yet to load."""
-    first = Path(paths[0])
-    with suppress(OSError):
-        first = min(first.glob("[!.]*.whl"), default=first)
-    return head_start(first) if first.suffix.lower() == ".whl" else nullcontext()
+def begin(words: Sequence[Path | str]) -> AbstractContextManager[HeadStart | None]:
+    """Put another core to work on the wheel that is read first, for a program that has yet to load.
+
+    `words` may be a whole command line. A wrong guess among them only wastes that core's work.
+    """
+    wheels: list[Path] = []
+    for path in map(Path, words):
+        with suppress(OSError):
+            wheels += [path] if path.suffix.lower() == ".whl" else path.glob("[!.]*.whl")
+    return head_start(min(wheels, key=lambda each: each.name)) if wheels else nullcontext()
 
 
 def inspect(

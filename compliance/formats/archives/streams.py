@@ -6,9 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
-
-import msgspec
+from typing import IO, Any, NamedTuple
 
 from compliance.base.errors import FormatError, TransientError
 from compliance.base.limits import MIB, Limits
@@ -19,14 +17,14 @@ _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
 _UPWARD = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)")
 
 
-class Copy(msgspec.Struct, frozen=True):
+class Copy(NamedTuple):
     """A temporary file that holds a whole member, and the SHA-256 of that."""
 
     file: IO[bytes]
     sha256: str
 
 
-class Member(msgspec.Struct, frozen=True):
+class Member(NamedTuple):
     """A regular file of an archive. Its chunks are good until the next member is asked for."""
 
     name: str

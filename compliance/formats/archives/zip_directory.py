@@ -7,9 +7,7 @@ not tell where a member ends, which is needed to see members that overlap or tha
 import io
 from collections.abc import Iterator
 from struct import Struct
-from typing import IO
-
-import msgspec
+from typing import IO, NamedTuple
 
 from compliance.formats.archives.streams import ArchiveError, Budget
 
@@ -24,7 +22,7 @@ _UTF8 = 0x800
 _LONGEST_COMMENT = 0xFFFF
 
 
-class ZipEntry(msgspec.Struct, order=True):
+class ZipEntry(NamedTuple):
     """One member, as the central directory describes it."""
 
     offset: int
@@ -57,8 +55,8 @@ def read_directory(file: IO[bytes], subject: str, budget: Budget) -> list[ZipEnt
     entries = sorted(_entries(file.read(size), count, start - stated_start, subject, budget))
     ends = [*(entry.offset for entry in entries[1:]), start]
     budget.spend("unpacked_size", sum(entry.size for entry in entries), subject)
-    for entry, following in zip(entries, ends, strict=False):
-        entry.end = following
+    for number, entry in enumerate(entries):
+        entries[number] = entry._replace(end=ends[number])
     return entries
 
 

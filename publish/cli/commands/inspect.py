@@ -21,8 +21,7 @@ def inspect(invocation: Invocation, paths: tuple[str, ...], suggest: bool) -> No
     """
     from publish.jobs import inspect as job
 
-    with job.begin(paths) as begun:
-        artifacts = job.inspect(paths, invocation.settings, begun)
+    artifacts = job.inspect(paths, invocation.settings, invocation.begun)
     if suggest:
         from compliance.policy.suggestion import suggested_configuration
 

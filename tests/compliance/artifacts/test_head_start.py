@@ -3,7 +3,10 @@
 import hashlib
 import os
 import re
+import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 import time
 import zipfile
@@ -90,6 +93,20 @@ def test_folder_gets_the_head_start_on_the_wheel_that_is_read_first(wheel):
         wheel.with_name(name).write_bytes(wheel.read_bytes())
     with begin([wheel.parent]) as begun:
         assert begun.path == discover([wheel.parent], archives=False)[0] == wheel
+
+
+def test_wheel_is_picked_from_a_whole_command_line(wheel, tmp_path):
+    later = shutil.copy(wheel, tmp_path / "z.whl")
+    with begin(["--json", "--name", "n" * 5000, str(later), str(wheel), "a.zip"]) as begun:
+        assert begun.path == wheel
+    with begin(["--json", "a.zip"]) as begun:
+        assert begun is None
+
+
+def test_nothing_slow_is_loaded_before_it_begins():
+    code = "import sys, publish.cli, publish.jobs.inspect; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"click", "msgspec", "logging"}.isdisjoint(loaded)
 
 
 def test_copied_members_are_not_inflated_again(wheel):
