@@ -1,11 +1,14 @@
 """Recognising a file by its name, whatever repaired it."""
 
+from importlib.resources import files
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from compliance.catalog import load_catalog
 from compliance.catalog.names import parse_name
+from compliance.formats.binaries import read_binary
 from compliance.model.facts import BinaryFacts, BinaryKind, Format, NativeFile
 
 CATALOG = load_catalog()
@@ -148,6 +151,13 @@ def test_a_stated_version_outranks_the_abi_number():
 def test_a_renamed_file_is_known_by_what_it_says_of_itself():
     assert name_of("libz.so.1", soname="libreadline.so.8") == "readline"
     assert name_of("plugin.dll", product="NVIDIA TensorRT") == "tensorrt"
+
+
+def test_the_windows_launchers_that_installers_vendor_are_named():
+    launcher = files("pip") / "_vendor" / "distlib" / "t64.exe"
+    file = NativeFile("demo/run.exe", "", 0, read_binary(launcher.read_bytes()))
+    match = CATALOG.identify(file)
+    assert (match.library.name, match.license) == ("simple_launcher", "BSD-2-Clause")
 
 
 def test_an_extension_module_is_not_the_library_that_it_wraps():
