@@ -33,8 +33,8 @@ _ROOM = 60 * MIB
 _MOST_COPIES = 8
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _MOST_MEMBERS = 30_000
-# The copies must not take the space that the reader needs.
 _LEAST_FREE = 1024 * MIB
+_LEAST_DESCRIPTORS = 128
 
 
 class HeadStart:
@@ -104,7 +104,13 @@ def head_start(path: Path) -> Iterator[HeadStart | None]:
         begun = None
         with suppress(OSError):
             size = path.stat().st_size
-            if size in _SIZES and has_spare_core() and disk_usage(gettempdir()).free >= _LEAST_FREE:
+            if size in _SIZES and has_spare_core() and _has_room():
                 files = [stack.enter_context(TemporaryFile()) for _ in range(1 + _MOST_COPIES)]
                 begun = HeadStart(path, size, files, stack)
         yield begun
+
+
+def _has_room() -> bool:
+    """The copies must not take the space or the file descriptors that the reader needs."""
+    few_descriptors = os.sysconf("SC_OPEN_MAX") in range(_LEAST_DESCRIPTORS)
+    return not few_descriptors and disk_usage(gettempdir()).free >= _LEAST_FREE

@@ -177,7 +177,9 @@ def test_head_start_on_another_wheel_is_not_used(wheel, tmp_path):
         assert read(other, begun) == read(other)
 
 
-@pytest.mark.parametrize("lack", ["space", "temporary folder", "core", "process", "file"])
+@pytest.mark.parametrize(
+    "lack", ["space", "descriptors", "temporary folder", "core", "process", "file"]
+)
 def test_nothing_begins_where_something_is_lacking(lack, wheel, monkeypatch, tmp_path):
     def refused():
         raise BlockingIOError
@@ -186,6 +188,8 @@ def test_nothing_begins_where_something_is_lacking(lack, wheel, monkeypatch, tmp
         assert isinstance(begun, HeadStart)
     if lack == "space":
         monkeypatch.setattr(module, "disk_usage", lambda _: SimpleNamespace(free=100 * MIB))
+    elif lack == "descriptors":
+        monkeypatch.setattr(os, "sysconf", lambda name: 20)
     elif lack == "temporary folder":
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     elif lack == "core":
