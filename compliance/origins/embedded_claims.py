@@ -108,12 +108,14 @@ class _Inventory:
     def added(self, claim: Statement) -> Trace | None:
         """Return the component for an entry, unless it is known or refuted."""
         evidence = (Evidence(SBOM, f"{claim.purl or claim.name} in {claim.document}"),)
+        # What pip installs beside a wheel is not in it.
+        if _python_project(claim.purl) in self._required:
+            return None
         if package := stated_package(claim, self._ecosystems):
             key = key_of(package)
-            # Go's build information is complete, and what pip installs beside a wheel is not in it.
+            # Go's build information is complete.
             refuted = package.kind == PackageKind.GOLANG and self._has_go
-            required = package.kind == PackageKind.PYPI and key[1] in self._required
-            if package.local or refuted or required or key in self._packages:
+            if package.local or refuted or key in self._packages:
                 return None
             self._packages.add(key)
             # The package URL of a folder would give away a path of the build machine.
@@ -169,6 +171,12 @@ class _Inventory:
         parts = (part for name in names for part in name.lower().split(" / "))
         plain = (re.sub(r"[\W_]", "", part).removeprefix("lib") for part in parts)
         return {re.sub(r"(?<=[a-z]{4})\d$", "", each) for each in plain} - {""}
+
+
+def _python_project(purl: str | None) -> str | None:
+    """Return the project that a package URL of PyPI names, with or without a version."""
+    match = re.match(r"(?i)pkg:pypi/([\w.-]+)", purl or "")
+    return canonicalize_name(match[1]) if match else None
 
 
 def _bare(purl: str | None) -> str | None:

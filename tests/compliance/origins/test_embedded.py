@@ -234,10 +234,12 @@ def test_sbom_entry_without_a_file_counts_unless_refuted(check):
     sbom = cyclonedx(
         entry("editor", "MPL-2.0", "pkg:npm/editor@1.2.3?repository_url=https://u:pw@intranet"),
         entry("numpy", "GPL-3.0-only", "pkg:pypi/numpy@1.2.3"),
+        entry("typing-extensions", None, "pkg:pypi/typing-extensions"),
         entry("debian", None, "", type="operating-system"),
         entry("maybe", "GPL-3.0-only", "", scope="optional"),
     )
-    checked = check(sbom, metadata="License: MIT\nRequires-Dist: NumPy>=1\n")
+    required = "Requires-Dist: NumPy>=1\nRequires-Dist: typing_extensions\n"
+    checked = check(sbom, metadata=f"License: MIT\n{required}")
     assert [file.format for file in checked.assessment.files] == ["sbom"]
     assert blocking(checked) == [("source-missing", "editor")]
     assert components(checked)["editor"].origin.purl == "pkg:npm/editor@1.2.3"
