@@ -130,7 +130,8 @@ class FileTracer:
 
 
 def _is_extension_module(subject: Subject) -> bool:
-    return subject.file.facts.python_module and not subject.name.hashes and not subject.match
+    foreign = subject.name.hashes or subject.match or subject.vendored_module
+    return subject.file.facts.python_module and not foreign
 
 
 def _is_import_library(subject: Subject) -> bool:

@@ -84,6 +84,8 @@ class Ownership:
         facts = subject.file.facts
         if not self._under_gpl and (banners := said(facts, BANNER)):
             return Mark(f'It says "{banners[0]}".', binding=True)
+        if subject.vendored_module:
+            return Mark("It is a module in a folder for vendored code.", binding=True)
         stem = "".join(words_of(subject.name.stem))
         if facts.kind is BinaryKind.EXECUTABLE and stem.removesuffix("exe") == names.wrapped:
             return Mark(f"The project's name says that it only packages {names.wrapped}.")

@@ -12,6 +12,8 @@ from compliance.model.facts import Evidence, NativeFile
 from compliance.model.kinds import LANGUAGE_KINDS, Code, Role
 from compliance.model.settings import Declaration
 
+_VENDOR_FOLDERS = frozenset({"vendor", "_vendor", "vendored", "_vendored"})
+
 
 class Subject(msgspec.Struct, frozen=True):
     """A native file, with its parsed name and the catalogue entry that it matches."""
@@ -24,6 +26,12 @@ class Subject(msgspec.Struct, frozen=True):
     def repaired(self) -> bool:
         """Tell whether a repair tool, such as auditwheel, put it into the wheel."""
         return bool(self.name.hashes) or self.name.repair_folder
+
+    @property
+    def vendored_module(self) -> bool:
+        """Tell whether it is an extension module in a folder for other projects' code."""
+        folders = self.file.path.lower().split("/")[1:-1]
+        return self.file.facts.python_module and not _VENDOR_FOLDERS.isdisjoint(folders)
 
     @property
     def library(self) -> str:

@@ -179,7 +179,8 @@ def _unattributed(traced: TracedFile, project: Project) -> Observation:
         message = (
             f"It is not a known library, and seems to be a third party's. {traced.mark.reason}"
         )
-        library = Component(traced.subject.library)
+        name = traced.subject.library
+        library = Component(name.partition(".")[0] if file.facts.python_module else name)
         fix = (
             "Declare what it is, unless you know that the project's own code built it:\n"
             + fixes.declare_library(project, file.path, file.sha256, library)

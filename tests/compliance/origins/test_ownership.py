@@ -7,7 +7,7 @@ import pytest
 
 from compliance.policy.suggestion import suggested_configuration
 from publish.api import inspect, load_settings
-from tests.support.bundles import assess, bundle, findings, library
+from tests.support.bundles import assess, bundle, configure, findings, library
 from tests.support.environment import pinned_wheel, tool
 from tests.support.sources import c_source, tarball
 
@@ -53,6 +53,26 @@ def evidence_of(path, content, **options):
 )
 def test_name_shows_an_own_library(name, expected):
     assert evidence_of(f"demo/{name}", library("libplain.so")) == expected
+
+
+MODULE = "void *PyInit_demo_speed(void) { return 0; }"
+
+
+@pytest.mark.parametrize("folder", ["demo/_vendored/debugger", "demo/vendor"])
+def test_module_among_vendored_code_needs_a_table(folder):
+    path = f"{folder}/demo_speed.cpython-312-x86_64-linux-gnu.so"
+    wheel = bundle(files={path: library("speed.so", MODULE)})
+    (finding,) = findings(assess(wheel), "file-unattributed")
+    assert finding.path == path and 'name = "demo_speed"' in finding.fix
+    configure(suggested_configuration([assess(wheel)]).replace("FILL IN", "MIT"))
+    assert not assess(wheel).blocked
+    configure(f'[[component]]\nproject = "demo"\nfiles = ["{path}"]\nown = true\n')
+    assert evidence(assess(wheel), path) == "declared"
+
+
+@pytest.mark.parametrize("path", ["vendor/speed.abi3.so", "demo/vendors/speed.abi3.so"])
+def test_package_that_is_only_named_like_a_vendor_folder_is_own(path):
+    assert evidence_of(path, library("speed.so", MODULE)) == "extension-module"
 
 
 def test_grafted_library_with_the_projects_name_may_be_what_it_binds():
