@@ -34,7 +34,8 @@ def _statements(
     yield {hit.version: () for hit in hits if hit.version}
     facts, name = file.facts, parse_name(file.path)
     if itself:
-        resource = re.sub(r",\s*", ".", facts.product_version or "").strip()
+        # A build number may follow, as in `2024.1 - 000`.
+        resource = re.sub(r",\s*", ".", facts.product_version or "").strip().partition(" - ")[0]
         if re.match(r"v?[\d.]*[1-9]", resource):
             yield {resource: ()}
         if library.version_in_name and (spelt := library.version_in_name.of(name.original)):

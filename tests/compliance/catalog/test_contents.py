@@ -208,3 +208,55 @@ def test_a_toolkits_renamed_copy_stands_for_the_original():
 def test_a_file_with_the_name_and_the_strings_of_a_library_is_that_library():
     file = fingerprinted("demo/libacme.so.2", "libacme.so.1", license="MIT")
     assert (CATALOG.identify(file).library.name, inside(file)) == ("acme", {})
+
+
+def quoted(text):
+    return text.replace('"', r"\"")
+
+
+@pytest.mark.parametrize(
+    ("text", "eigen"),
+    [
+        ("({numpy.ndarray[numpy.float64[m, 1]]}) -> None", True),
+        ("({%}) -> numpy.ndarray[float32[3, 3]]", True),
+        ('({typing.Annotated[numpy.typing.NDArray[numpy.int32], "[m, n]"]}) -> None', True),
+        ('({@$typing.Annotated[@ArrayLike, NDArray[@numpy.float64@@]@, "[m, 1]"]@!}) -> %', True),
+        ("({%}, {scipy.sparse.csc_matrix[numpy.float64]}) -> None", True),
+        ("({numpy.ndarray[numpy.float64]}) -> None", False),
+        ('({typing.Annotated[list[float], "FixedSize(3)"]}) -> None', False),
+        ("x : numpy.ndarray[numpy.float64[m, 1]]", False),
+        ("void(float64[:, :], float32[3, 3])", False),
+        ("A : scipy.sparse.csr_matrix[float]", False),
+    ],
+)
+def test_inlined_eigen_shows_in_the_signatures_of_bound_functions(text, eigen):
+    assert inside(native(holding(quoted(text)))) == ({"eigen": None} if eigen else {})
+
+
+@pytest.mark.parametrize(
+    ("option", "license"),
+    [
+        ("random decision interval", "LicenseRef-Lingeling-Noncommercial"),
+        ("find and treat pure literals explicitly", "MIT"),
+    ],
+)
+def test_lingeling_is_free_only_in_its_later_releases(option, license):
+    (match,) = CATALOG.static(native(holding("c (LGL HAS NO PREFIX YET) ", option)))
+    assert (match.library.name, match.license) == ("lingeling", license)
+
+
+def test_server_version_in_mariadbs_connector_is_not_its_own():
+    data = holding("MariaDB virtual IO plugin for socket", r"MARIADB_UNIX_PORT\00010.8.8")
+    assert inside(native(data)) == {"libmariadb": None}
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [
+        ("ldl_symbolic", "ldl"),
+        ("klu_analyze_given", "klu"),
+        ("_el_check_root_identity", "wineditline"),
+    ],
+)
+def test_library_is_not_taken_for_its_relative(symbol, name):
+    assert inside(native(build(f"void {symbol}(void) {{}}"))) == {name: None}

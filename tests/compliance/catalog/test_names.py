@@ -148,6 +148,10 @@ def test_a_stated_version_outranks_the_abi_number():
     assert CATALOG.license_at(CATALOG.get("libssl"), "1:3.0.7", "1.1") == "Apache-2.0"
 
 
+def test_build_number_in_a_version_resource_is_left_out():
+    assert identify("libmmd.dll", product_version="2024.1 - 000").version == "2024.1"
+
+
 def test_a_renamed_file_is_known_by_what_it_says_of_itself():
     assert name_of("libz.so.1", soname="libreadline.so.8") == "readline"
     assert name_of("plugin.dll", product="NVIDIA TensorRT") == "tensorrt"
