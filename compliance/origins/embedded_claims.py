@@ -3,9 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from packageurl import PackageURL
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
 
 from compliance.base.values import replace
 from compliance.catalog import Catalog
@@ -36,8 +40,12 @@ from compliance.origins.embedded_packages import (
 from compliance.origins.statements import completed
 from compliance.origins.subject import Trace, TracedFile, subject_of
 
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+
 _OF_GRAFTED_FILES = "/auditwheel.cdx.json"
-_REQUIREMENT = re.compile(r"[\w.-]*")
+_ON_PYPI = re.compile(r"(?i)pkg:pypi/([\w.-]+)")
+_FOR_AN_EXTRA = re.compile(r"\bextra\b")
 
 
 def unmatched_claims(
@@ -99,8 +107,7 @@ class _Inventory:
             self._packages.update(map(key_of, file.subject.file.facts.packages))
             for trace in file.traces:
                 self._note(trace.component)
-        requirements = artifact.metadata.requires_dist if artifact.metadata else ()
-        self._required = {canonicalize_name(_REQUIREMENT.findall(r)[0]) for r in requirements}
+        self._requirements = artifact.metadata.requires_dist if artifact.metadata else ()
         self._has_go = any(
             p.kind == PackageKind.GOLANG for f in artifact.files for p in f.facts.packages
         )
@@ -108,8 +115,7 @@ class _Inventory:
     def added(self, claim: Statement) -> Trace | None:
         """Return the component for an entry, unless it is known or refuted."""
         evidence = (Evidence(SBOM, f"{claim.purl or claim.name} in {claim.document}"),)
-        # What pip installs beside a wheel is not in it.
-        if _python_project(claim.purl) in self._required:
+        if self._is_dependency(claim):
             return None
         if package := stated_package(claim, self._ecosystems):
             key = key_of(package)
@@ -129,6 +135,30 @@ class _Inventory:
             return None
         self._note(component)
         return Trace(replace(component, evidence=evidence))
+
+    def _is_dependency(self, claim: Statement) -> bool:
+        """Tell whether pip installs it beside the wheel. Another release may be a vendored copy."""
+        project = _ON_PYPI.match(claim.purl or "")
+        ranges = self._required[canonicalize_name(project[1])] if project else ()
+        if not claim.version:
+            return bool(ranges)
+        with suppress(InvalidVersion):
+            return any(each.contains(claim.version, prereleases=True) for each in ranges)
+        return False
+
+    @cached_property
+    def _required(self) -> "defaultdict[str, list[SpecifierSet]]":
+        """The versions of each project that the wheel needs without any extra."""
+        # Imported late: it is slow to load.
+        from packaging.requirements import Requirement
+
+        required: defaultdict[str, list[SpecifierSet]] = defaultdict(list)
+        for line in self._requirements:
+            with suppress(ValueError, RecursionError):
+                needed = Requirement(" ".join(line.split()))
+                if not _FOR_AN_EXTRA.search(str(needed.marker)):
+                    required[canonicalize_name(needed.name)].append(needed.specifier)
+        return required
 
     def _component(self, claim: Statement) -> Component:
         component = Component(claim.name, claim.version, spdx_of(claim.license), Linkage.STATIC)
@@ -171,12 +201,6 @@ class _Inventory:
         parts = (part for name in names for part in name.lower().split(" / "))
         plain = (re.sub(r"[\W_]", "", part).removeprefix("lib") for part in parts)
         return {re.sub(r"(?<=[a-z]{4})\d$", "", each) for each in plain} - {""}
-
-
-def _python_project(purl: str | None) -> str | None:
-    """Return the project that a package URL of PyPI names, with or without a version."""
-    match = re.match(r"(?i)pkg:pypi/([\w.-]+)", purl or "")
-    return canonicalize_name(match[1]) if match else None
 
 
 def _bare(purl: str | None) -> str | None:

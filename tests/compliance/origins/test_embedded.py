@@ -245,6 +245,13 @@ def test_sbom_entry_without_a_file_counts_unless_refuted(check):
     assert components(checked)["editor"].origin.purl == "pkg:npm/editor@1.2.3"
 
 
+@pytest.mark.parametrize("required", ['chardet; extra == "test"', "chardet>=6", "chardet-ng"])
+def test_sbom_entry_that_pip_would_not_install_is_a_vendored_copy(check, required):
+    sbom = cyclonedx(entry("chardet", "LGPL-2.1-or-later", "pkg:pypi/chardet@1.2.3"))
+    checked = check(sbom, metadata=f"License: MIT\nRequires-Dist: {required}\n")
+    assert "chardet" in components(checked)
+
+
 def test_sbom_entry_of_a_bundled_library_is_not_counted_again(check, tmp_path):
     library = make_library(tmp_path, "libz.so.1").read_bytes()
     checked = check({"demo.libs/libz.so.1": library, **cyclonedx(entry("ZLib", "Zlib", ""))})
