@@ -130,7 +130,7 @@ class FileTracer:
 
 
 def _is_extension_module(subject: Subject) -> bool:
-    foreign = subject.name.hashes or subject.match or subject.vendored_module
+    foreign = subject.name.hashes or subject.match or subject.in_vendor_folder
     return subject.file.facts.python_module and not foreign
 
 

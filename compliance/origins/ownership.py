@@ -30,6 +30,7 @@ _GENERIC_PREFIXES = frozenset({
 })  # fmt: skip
 _FEW = 4
 _GNU = re.compile(r"GPL-")
+_VENDORED = Mark("It lies in a folder for vendored code.", binding=True)
 
 
 class Ownership:
@@ -51,7 +52,14 @@ class Ownership:
             _owned(each, kin.evidence(each, self._names)) if _is_unmarked(each) else each
             for each in files
         ]
-        return _with_dependants(self._by_sdist(_with_dependants(files)))
+        files = _with_dependants(self._by_sdist(_with_dependants(files)))
+        # Projects keep their own programs in such folders too, so this counts last.
+        return [
+            replace(each, mark=_VENDORED)
+            if _is_unmarked(each) and each.subject.in_vendor_folder
+            else each
+            for each in files
+        ]
 
     def _by_itself(self, traced: TracedFile) -> TracedFile:
         traced = replace(traced, mark=self._mark(traced))
@@ -84,8 +92,8 @@ class Ownership:
         facts = subject.file.facts
         if not self._under_gpl and (banners := said(facts, BANNER)):
             return Mark(f'It says "{banners[0]}".', binding=True)
-        if subject.vendored_module:
-            return Mark("It is a module in a folder for vendored code.", binding=True)
+        if facts.python_module and subject.in_vendor_folder:
+            return _VENDORED
         stem = "".join(words_of(subject.name.stem))
         if facts.kind is BinaryKind.EXECUTABLE and stem.removesuffix("exe") == names.wrapped:
             return Mark(f"The project's name says that it only packages {names.wrapped}.")

@@ -1,5 +1,6 @@
 """A native file with what its name and the catalogue say, and what tracing makes of it."""
 
+import re
 from enum import Enum, auto
 
 import msgspec
@@ -12,7 +13,9 @@ from compliance.model.facts import Evidence, NativeFile
 from compliance.model.kinds import LANGUAGE_KINDS, Code, Role
 from compliance.model.settings import Declaration
 
-_VENDOR_FOLDERS = frozenset({"vendor", "_vendor", "vendored", "_vendored"})
+# At the top, a name without the underscore is that of a package.
+_VENDOR_FOLDER = re.compile(r"(?i)(?:^_|/_?)(?:vendor(?:ed)?|(?:third|3rd)[-_]?party|extern)/")
+_DATA_FOLDER = re.compile(r"^[^/]+\.data/[^/]+/")
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -28,10 +31,9 @@ class Subject(msgspec.Struct, frozen=True):
         return bool(self.name.hashes) or self.name.repair_folder
 
     @property
-    def vendored_module(self) -> bool:
-        """Tell whether it is an extension module in a folder for other projects' code."""
-        folders = self.file.path.lower().split("/")[1:-1]
-        return self.file.facts.python_module and not _VENDOR_FOLDERS.isdisjoint(folders)
+    def in_vendor_folder(self) -> bool:
+        """Tell whether it lies below a folder that is named for other projects' code."""
+        return _VENDOR_FOLDER.search(_DATA_FOLDER.sub("", self.file.path)) is not None
 
     @property
     def library(self) -> str:

@@ -58,7 +58,7 @@ def test_name_shows_an_own_library(name, expected):
 MODULE = "void *PyInit_demo_speed(void) { return 0; }"
 
 
-@pytest.mark.parametrize("folder", ["demo/_vendored/debugger", "demo/vendor"])
+@pytest.mark.parametrize("folder", ["demo/_vendored/debugger", "demo/third_party", "_vendor"])
 def test_module_among_vendored_code_needs_a_table(folder):
     path = f"{folder}/demo_speed.cpython-312-x86_64-linux-gnu.so"
     wheel = bundle(files={path: library("speed.so", MODULE)})
@@ -70,9 +70,18 @@ def test_module_among_vendored_code_needs_a_table(folder):
     assert evidence(assess(wheel), path) == "declared"
 
 
-@pytest.mark.parametrize("path", ["vendor/speed.abi3.so", "demo/vendors/speed.abi3.so"])
+@pytest.mark.parametrize(
+    "path",
+    ["vendor/a.abi3.so", "demo-1.0.data/platlib/vendor/a.abi3.so", "demo/external/a.abi3.so"],
+)
 def test_package_that_is_only_named_like_a_vendor_folder_is_own(path):
     assert evidence_of(path, library("speed.so", MODULE)) == "extension-module"
+
+
+def test_program_in_a_vendor_folder_is_own_by_evidence_and_never_suggested_as_own():
+    assert evidence_of("demo/vendor/demo", program()) == "project-name"
+    assessment = assess(bundle(files={"demo/vendor/helper": program()}))
+    assert assessment.blocked and "own = true" not in suggested_configuration([assessment])
 
 
 def test_grafted_library_with_the_projects_name_may_be_what_it_binds():
