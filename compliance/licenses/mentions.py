@@ -28,7 +28,7 @@ _ASIDE = lazy_pattern(
     r" (?:not|no|unlike|instead|avoids?|if|when|unless|optional(?:ly)?|separately|formerly"
     r"|previous(?:ly)?|original(?:ly)?|was|were|until|(?:in)?compatible|exception|depends?"
     r"|dependenc(?:y|ies)|installs?|docs|documentation|tests?|examples?|scripts?|data|datasets?"
-    r"|models?|weights|fonts?|icons?|build system) "
+    r"|models?|weights|fonts?|icons?|build system|relicensing) "
 )
 _PERMISSIVE = lazy_pattern(r" (?:bsd|mit|apache|isc|zlib|boost|artistic|freetype|public domain) ")
 _CHOICE = lazy_pattern(r" (?:or(?! (?:modify|later|at your option|any later))|dual|alternatively) ")

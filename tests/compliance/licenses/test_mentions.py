@@ -17,6 +17,8 @@ from compliance.licenses.mentions import license_sections, mentions
         ("Available under a dual license:\n\n- MIT\n- GPL", []),
         ("It is under BSD or LGPL.\n\nYou may use it under the LGPL.", []),
         ("Unlike its rival, which is under the GPL, it is free.", []),
+        ("A notice in these files allows relicensing under the GPLv2.", []),
+        ("The core is relicensed under the GPL.", ["GPL"]),
         ("Version 1 was under the GPL.", []),
         ("The optional backend is under the GPL.", []),
         ("The models are for non-commercial use only.", []),
