@@ -76,8 +76,9 @@ def _checked(library: Library) -> Library:
 
 def _checked_signature(signature: Signature) -> Signature:
     if signature.version:
-        # For a short text, the pattern may be there only to say what the whole string is like.
-        _check_pattern(signature.version, "" if signature.is_short else r"\1")
+        # Where it must fit, the pattern may be there only to say what the whole string is like.
+        must_fit = signature.is_short or signature.needs_version
+        _check_pattern(signature.version, "" if must_fit else r"\1")
     licenses = {text: normalize(license) for text, license in signature.licenses.items()}
     return replace(signature, licenses=licenses)
 

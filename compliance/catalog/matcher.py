@@ -241,7 +241,10 @@ class Catalog:
     ) -> Match:
         library = own.library
         version, version_evidence = stated_version(library, own.hits, file, itself)
-        license: str | None = stated_license(own.hits) or self.license_at(library, version, abi)
+        license: str | None = self.license_at(library, version)
+        # A version tells an old build's licence better than a text that newer ones may hold too.
+        if license == library.license:
+            license = stated_license(own.hits) or self.license_at(library, version, abi)
         evidence = [
             *named_by,
             *(Evidence("signature", hit.quote) for hit in own.hits if not hit.signature.lists),

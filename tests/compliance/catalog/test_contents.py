@@ -226,7 +226,8 @@ def quoted(text):
         ('({typing.Annotated[list[float], "FixedSize(3)"]}) -> None', False),
         ("x : numpy.ndarray[numpy.float64[m, 1]]", False),
         ("void(float64[:, :], float32[3, 3])", False),
-        ("A : scipy.sparse.csr_matrix[float]", False),
+        ("({%}) -> scipy.sparse.csr_matrix[numpy.float64]", True),
+        ("A : {scipy.sparse.csr_matrix[float], None}", False),
     ],
 )
 def test_inlined_eigen_shows_in_the_signatures_of_bound_functions(text, eigen):
@@ -243,6 +244,16 @@ def test_inlined_eigen_shows_in_the_signatures_of_bound_functions(text, eigen):
 def test_lingeling_is_free_only_in_its_later_releases(option, license):
     (match,) = CATALOG.static(native(holding("c (LGL HAS NO PREFIX YET) ", option)))
     assert (match.library.name, match.license) == ("lingeling", license)
+
+
+def test_metis_5_holds_glibcs_sort_and_metis_4_is_not_metis_5():
+    message = "***Memory allocation failed for %%s. Requested size: %s bytes"
+    (five,) = CATALOG.static(native(holding(message % "%zu")))
+    assert (five.library.name, five.license) == ("metis", "Apache-2.0 AND LGPL-2.1-or-later")
+    (old,) = CATALOG.static(native(holding(message % "%zu", "/src/metis-5.0.2/libmetis/sfm.c")))
+    assert (old.version, old.license) == ("5.0.2", "LicenseRef-METIS-4")
+    four = build(f'char s[] = "{message % "%d"}"; void METIS_EstimateMemory(void) {{}}')
+    assert inside(native(four)) == {"metis4": None}
 
 
 def test_server_version_in_mariadbs_connector_is_not_its_own():

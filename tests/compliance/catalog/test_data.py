@@ -81,7 +81,7 @@ def test_only_vendors_libraries_and_non_free_code_need_approval():
     restricted = {each.name for each in CATALOG.libraries if terms(each.license).restricted}
     assert restricted - vendors == {"metis4"}
     assert {"libcudart", "cudnn", "tensorrt", "nvidia-driver", "cufile"} <= restricted
-    assert {"triangle", "parmetis", "gpc", "hsl", "lkh", "tripack"} <= restricted
+    assert {"triangle", "parmetis", "gpc", "hsl", "lkh", "tripack", "naview"} <= restricted
 
 
 def test_every_library_that_an_entry_refers_to_exists():
