@@ -62,6 +62,10 @@ def shared(
     with ExitStack() as stack:
         queue = _Queue(jobs, work, stack)
         workers: list[Callable[[], R | _Failure]] = [queue.run]
+        if fork and not gc.get_freeze_count():
+            # A collection here would write to every page that the workers share with us.
+            gc.freeze()
+            stack.callback(gc.unfreeze)
         # Where the system allows no more processes or threads, the others do their part.
         with suppress(OSError, RuntimeError):
             while len(workers) < min(_cores(), _MOST_WORKERS, len(jobs)):

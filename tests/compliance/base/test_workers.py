@@ -1,5 +1,6 @@
 """Sharing jobs among threads and among forked processes."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -160,3 +161,10 @@ def test_process_with_another_thread_is_not_forked():
     finally:
         release.set()
         thread.join()
+
+
+def test_collector_passes_over_shared_objects_only_while_workers_run():
+    with shared([0, 1], collect, fork=True) as finish:
+        assert gc.get_freeze_count() > 0
+        finish()
+    assert gc.get_freeze_count() == 0
