@@ -81,7 +81,7 @@ def _hit(signature: Signature, marker: str, text: str) -> Hit | None:
         return Hit(signature, f"{signature.symbol} gives {value}", version) if version else None
     if marker.startswith("type:") and not _is_type_name(text, marker.removeprefix("type:")):
         return None
-    pattern = signature.version if signature.is_short or signature.needs_version else None
+    pattern = signature.version if signature.must_fit else None
     if pattern and not re.search(pattern, text):
         return None
     return Hit(signature, signature.data or text, version)

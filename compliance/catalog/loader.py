@@ -77,8 +77,7 @@ def _checked(library: Library) -> Library:
 def _checked_signature(signature: Signature) -> Signature:
     if signature.version:
         # Where it must fit, the pattern may be there only to say what the whole string is like.
-        must_fit = signature.is_short or signature.needs_version
-        _check_pattern(signature.version, "" if must_fit else r"\1")
+        _check_pattern(signature.version, "" if signature.must_fit else r"\1")
     licenses = {text: normalize(license) for text, license in signature.licenses.items()}
     return replace(signature, licenses=licenses)
 

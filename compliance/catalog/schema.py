@@ -66,6 +66,11 @@ class Signature(_Table, frozen=True):
         return 0 < len(self.text or "") < SHORTEST_NEEDLE
 
     @property
+    def must_fit(self) -> bool:
+        """Whether it counts only in a string that `version` fits."""
+        return self.is_short or self.needs_version
+
+    @property
     def markers(self) -> tuple[Marker, ...]:
         """What the reader of binaries must look for.
 
