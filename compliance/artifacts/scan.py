@@ -133,8 +133,8 @@ class Scan:
             facts = None
             if sniff(head):
                 facts = read_native(member, head, file, self._markers, self._readers)
-            else:
-                member.write_to(file)
+            elif not copy:
+                file.writelines(member.chunks)
             members = members_within(file, path, self._named(path), self._budget)
             inner = self._enter(path, head, members, depth + 1)
             size = file.seek(0, io.SEEK_END)

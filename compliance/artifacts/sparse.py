@@ -28,10 +28,12 @@ def read_native(
 
     `file` is an empty spool, or the member's copy. It ends up as long as the member.
     """
+    if member.copy:
+        return read_binary(file, markers, readers)
     size = member.size or 0
     large_elf = size > LARGEST_IN_MEMORY and sniff(head) is Format.ELF
-    if member.copy or member.again is None or not large_elf:
-        member.write_to(file)
+    if member.again is None or not large_elf:
+        file.writelines(member.chunks)
         return read_binary(file, markers, readers)
 
     def without(code: Code, chunks: Iterator[bytes]) -> BinaryFacts:

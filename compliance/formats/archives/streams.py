@@ -38,11 +38,6 @@ class Member(NamedTuple):
         """Return the same member, to be read from `chunks`."""
         return Member(self.name, self.size, chunks, self.again, self.copy)
 
-    def write_to(self, file: IO[bytes]) -> None:
-        """Read the chunks into `file`, unless that is the copy."""
-        if not (self.copy and file is self.copy.file):
-            file.writelines(self.chunks)
-
 
 class ArchiveError(FormatError):
     """An archive is damaged, or contradicts itself."""
